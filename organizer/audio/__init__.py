@@ -1,0 +1,1 @@
+"""Music files: decoding them, telling them apart, and reading and writing their tags."""

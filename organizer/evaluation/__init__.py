@@ -1,0 +1,1 @@
+"""Protocols, data set readers and plots for comparing methods."""

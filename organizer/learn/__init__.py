@@ -1,0 +1,1 @@
+"""Learning genres and mood from few labels. Arrays in, arrays out."""

@@ -1,0 +1,87 @@
+"""The tables of a library file. Every change here needs a migration in db/versions.
+
+Paths are absolute and stored as `os.fsencode` gives them, so that any name survives exactly.
+"""
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+)
+
+tracks = Table(
+    "tracks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("path", LargeBinary, nullable=False, unique=True),
+    Column("size", Integer, nullable=False),
+    Column("mtime_ns", Integer, nullable=False),
+    # A digest of the audio alone: it survives a move or a retag, and copies share it.
+    Column("audio_id", LargeBinary, index=True),
+    Column("missing", Boolean, nullable=False, default=False),
+    # Why the track could not be analysed.
+    Column("problem", Text),
+    Column("duration", Float),
+    Column("title", Text),
+    Column("artist", Text),
+    Column("album", Text),
+    Column("album_artist", Text),
+    Column("track_number", Integer),
+    sqlite_autoincrement=True,
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("audio_id", LargeBinary, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+genres = Table(
+    "genres",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    # The name with case and spacing folded away.
+    Column("key", Text, nullable=False, unique=True),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("track_id", ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True),
+    Column("genre_id", ForeignKey("genres.id"), nullable=False),
+    # "track": given to this very track; "group": to its folder, album or artist; "tags": adopted from the file.
+    Column("origin", Text, nullable=False),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("track_id", ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True),
+    Column("valence", Float, nullable=False),
+    Column("arousal", Float, nullable=False),
+)
+
+# Counters that triggers raise on every change, so that any process can tell cheaply whether a result is stale.
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Integer, nullable=False),
+)
+
+# What can be computed again from the tables above: the geometry, the graph, the kernel.
+derived = Table(
+    "derived",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Distances between tracks, their fusion, and the neighbour graph."""
