@@ -1,0 +1,43 @@
+"""The numbered genres of ID3v1, which turn up as `17` or `(17)` in every kind of tag."""
+
+import re
+from collections.abc import Iterable
+
+from mutagen.id3 import TCON
+
+NAMES: list[str] = TCON.GENRES
+NO_CODE = 255
+
+_NAME_OF = {str(code): name for code, name in enumerate(NAMES)} | {"RX": "Remix", "CR": "Cover", str(NO_CODE): ""}
+_CODE_OF = {name.casefold(): code for code, name in enumerate(NAMES)}
+_PLACEHOLDERS = {"", "other", "unknown", "unknown genre", "<unknown>", "(null)"}
+_CODED = re.compile(r"((?:\((?:[0-9]{1,3}|RX|CR)\))*)(.*)", re.DOTALL)
+
+
+def code_of(genre: str) -> int:
+    return _CODE_OF.get(genre.casefold(), NO_CODE)
+
+
+def genre_names(values: Iterable[str]) -> tuple[str, ...]:
+    """The distinct genres that these tag values stand for: codes become names, and placeholders are dropped."""
+    names: dict[str, str] = {}
+    for value in values:
+        for name in _decode(value.strip()):
+            if name.casefold() not in _PLACEHOLDERS:
+                names.setdefault(name.casefold(), name)
+    return tuple(names.values())
+
+
+def _decode(value: str) -> list[str]:
+    if value.isascii() and value.isdigit() and len(value) <= 3:
+        return [_NAME_OF.get(str(int(value)), value)]
+    if value in _NAME_OF:
+        return [_NAME_OF[value]]
+    match = _CODED.fullmatch(value)
+    assert match
+    codes = [code.lstrip("0") or "0" for code in re.findall(r"\w+", match[1])]
+    if not all(code in _NAME_OF for code in codes):
+        return [value]
+    # ID3v2.3 doubles a bracket that starts a name.
+    rest = match[2].strip()
+    return [_NAME_OF[code] for code in codes] + [rest[1:] if rest.startswith("((") else rest]

@@ -1,0 +1,152 @@
+"""Every tag in a file as mutagen reads it, in one shape for all formats.
+
+A file may hold several tags, such as ID3v2, APEv2 and ID3v1. They come in the order in which players prefer them.
+"""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, NamedTuple
+
+from mutagen import apev2, id3
+
+from organizer.audio.tags.chunks import chunk_text, info_lists, top_chunks
+from organizer.audio.tags.errors import TagError
+from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, Format, id3_size, identify
+
+
+class Layer(NamedTuple):
+    kind: str
+    # Values by key, in lower case except for ID3. Text is `str`; anything else is mutagen's own object.
+    fields: dict[str, list[Any]]
+
+    def texts(self, *keys: str) -> list[str]:
+        return [value for key in keys for value in self.fields.get(key, ()) if isinstance(value, str)]
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    """Turn whatever a parser raises on damaged input into a TagError, and let trouble with the disk through."""
+    try:
+        yield
+    except (TagError, MemoryError):
+        raise
+    except Exception as error:
+        for cause in (error, error.__cause__, error.__context__):
+            # mutagen also raises OSError for a short read (no number) and for a seek before the start (22).
+            if isinstance(cause, OSError) and cause.errno not in (None, 22):
+                raise cause from None
+        raise TagError(f"damaged tags ({str(error) or type(error).__name__})") from error
+
+
+def read_layers(file: BinaryIO) -> list[Layer]:
+    with parsing():
+        format, start = identify(file)
+        return list(_layers(file, format, start)) if format else []
+
+
+def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
+    if format in ID3_STREAMS:
+        yield from _leading_id3(file, start)
+        yield from _trailing(file)
+    elif format in APE_STREAMS:
+        yield from _trailing(file)
+        yield from _leading_id3(file, start)
+    elif format in (Format.WAVE, Format.AIFF, Format.DSDIFF):
+        chunks = top_chunks(file, format, start)
+        for chunk in chunks:
+            if chunk.is_id3:
+                yield from _id3_at(file, chunk.data_start)
+        for _, fields in info_lists(file, chunks):
+            yield _layer("info", ((field.name.decode().lower(), chunk_text(field.read(file))) for field in fields))
+        if format is Format.AIFF:
+            keys = {b"NAME": "title", b"AUTH": "artist"}
+            named = [chunk for chunk in chunks if chunk.name in keys]
+            yield _layer("aiff", ((keys[chunk.name], chunk_text(chunk.read(file))) for chunk in named))
+        yield from _leading_id3(file, start)
+    elif format is Format.DSF:
+        file.seek(20)
+        if offset := int.from_bytes(file.read(8), "little"):
+            yield from _id3_at(file, offset)
+    else:
+        file.seek(0)
+        yield _OWN_TAGS.get(format, _vorbis)(format.mutagen_class(file))
+        if format is Format.FLAC:
+            yield from _leading_id3(file, start)
+            yield from _id3v1(file)
+
+
+def _layer(kind: str, pairs: Iterable[tuple[str, Any]]) -> Layer:
+    fields = defaultdict(list)
+    for key, value in pairs:
+        fields[key].append(value)
+    return Layer(kind, dict(fields))
+
+
+def _leading_id3(file: BinaryIO, end: int) -> Iterator[Layer]:
+    offset = 0
+    while offset < end:
+        yield from _id3_at(file, offset)
+        file.seek(offset)
+        offset += id3_size(file.read(10))
+
+
+def _id3_at(file: BinaryIO, offset: int) -> Iterator[Layer]:
+    file.seek(offset)
+    header = file.read(10)
+    if size := id3_size(header):
+        tag = id3.ID3(io.BytesIO(header + file.read(size - 10)), translate=False, load_v1=False)
+        yield _id3("id3", tag.values())
+
+
+def _id3(kind: str, frames: Iterable[Any]) -> Layer:
+    pairs: list[tuple[str, Any]] = []
+    for frame in frames:
+        # ID3v2.2 frames are subclasses of their later namesakes.
+        name = type(frame).__base__.__name__ if len(frame.FrameID) == 3 else frame.FrameID  # type: ignore[union-attr]
+        if isinstance(frame, id3.TextFrame):
+            key = name + frame.HashKey[len(frame.FrameID) :].lower()
+            pairs += [(key, str(text)) for text in frame.text]  # type: ignore[attr-defined]
+        else:
+            pairs.append((name, frame))
+    return _layer(kind, pairs)
+
+
+def _trailing(file: BinaryIO) -> Iterator[Layer]:
+    with suppress(apev2.APENoHeaderError):
+        pairs: list[tuple[str, Any]] = []
+        for key, value in apev2.APEv2(file).items():
+            pairs += [(key.lower(), item) for item in (value if value.kind == apev2.TEXT else [bytes(value)])]
+        yield _layer("ape", pairs)
+    yield from _id3v1(file)
+
+
+def _id3v1(file: BinaryIO) -> Iterator[Layer]:
+    if file.seek(0, os.SEEK_END) > 131:
+        file.seek(-131, os.SEEK_END)
+        data = file.read()
+        if data[3:6] == b"TAG" and not data.startswith(b"APETAGEX"):
+            yield _id3("id3v1", id3.ParseID3v1(data[3:], v2_version=3).values())
+
+
+def _vorbis(audio: Any) -> Layer:
+    comments = [(key.lower(), value) for key, value in audio.tags or ()]
+    return _layer("vorbis", comments + [("picture", picture) for picture in getattr(audio, "pictures", ())])
+
+
+def _mp4(audio: Any) -> Layer:
+    pairs = []
+    for key, values in (audio.tags or {}).items():
+        for value in values if isinstance(values, list) else [values]:
+            is_text = key.startswith("----") and value.dataformat in (0, 1)
+            pairs.append((key.lower(), value.decode(errors="replace") if is_text else value))
+    return _layer("mp4", pairs)
+
+
+def _asf(audio: Any) -> Layer:
+    return _layer("asf", ((key.lower(), attribute.value) for key, attribute in audio.tags))
+
+
+_OWN_TAGS: dict[Format, Callable[[Any], Layer]] = {Format.MP4: _mp4, Format.ASF: _asf}
