@@ -3,7 +3,7 @@
 Paths are absolute and stored as `os.fsencode` gives them, so that any name survives exactly.
 """
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -31,6 +31,12 @@ tracks = Table(
     Column("album", Text),
     Column("album_artist", Text),
     Column("track_number", Integer),
+    Column("compilation", Boolean, nullable=False, server_default="0"),
+    # The genre in the file when it was last read or written; several are joined by "; ".
+    Column("file_genre", Text),
+    Column("file_mood", Text),
+    # The version of the analysis that last had its say on this file. NULL asks the next scan to look again.
+    Column("scanned_with", Text),
     sqlite_autoincrement=True,
 )
 
@@ -41,6 +47,8 @@ analyses = Table(
     Column("audio_id", LargeBinary, primary_key=True),
     Column("version", Text, nullable=False),
     Column("data", LargeBinary, nullable=False),
+    # Answers "what is analysed?" without touching the gigabytes of data.
+    Index("ix_analyses_version", "kind", "version", "audio_id"),
 )
 
 genres = Table(
@@ -59,6 +67,16 @@ labels = Table(
     Column("genre_id", ForeignKey("genres.id"), nullable=False),
     # "track": given to this very track; "group": to its folder, album or artist; "tags": adopted from the file.
     Column("origin", Text, nullable=False),
+)
+
+# What each row of a label sheet did when it was last applied, so that a repeated run applies only what is new.
+# It outlives a purged track, whose row must not become an error.
+sheet_rows = Table(
+    "sheet_rows",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("track_id", Integer, primary_key=True),
+    Column("genre_key", Text, nullable=False),
 )
 
 ratings = Table(

@@ -1,0 +1,38 @@
+# Every setting, at its default. Copy this file to the place that `organizer status` names,
+# or pass it with `organizer --config FILE`, and keep only what you change.
+
+scan:
+  # Files and folders to leave out, in any letter case. A pattern is a name ("Podcasts", "*.m4b") or
+  # the end of a path ("Ableton/Samples"); * and ? are wildcards. Your list replaces this one.
+  exclude: [Podcasts, Audiobooks, Sample Packs, "*.m4b"]
+  # Processes that analyse tracks. 0 means one for each core.
+  workers: 0
+  # Listen to whole tracks instead of a few excerpts. Several times slower; changing it analyses everything again.
+  whole_tracks: false
+  # Seconds after which a file that hangs its decoder is given up.
+  timeout: 120
+
+# How `label --from-tags` reads the genres already in your files.
+labels:
+  # A genre in the files, and the one of yours that it counts as: {Rap: Hip-Hop, Baroque: Classical}
+  aliases: {}
+  # Adopt only these genres, after the aliases. Empty means all.
+  only: []
+
+learn:
+  # What turns labels into genres: laprls, rls, nn, svm, gp or self-taught.
+  method: laprls
+  # What nn, svm, gp, self-taught and mood learn from: scan, or marsyas (after `scan --marsyas`).
+  features: scan
+  # The measures of similarity to fuse. "deep" counts only after `scan --deep`.
+  measures: [descriptor, mfcc-emd, fluctuation, histogram, deep]
+
+deep:
+  # The encoder for `scan --deep`: a name on huggingface.co, or a folder.
+  model: openai/whisper-tiny
+
+tags:
+
+playlists:
+
+mood:

@@ -1,0 +1,8 @@
+"""Alembic's entry point. organizer.library.migrate supplies the connection and owns the transaction."""
+
+from alembic import context
+
+from organizer.library.schema import metadata
+
+context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
+context.run_migrations()

@@ -1,0 +1,78 @@
+"""The list of commands, the options that come before a command, and the one place where errors become a line."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from organizer import __version__
+from organizer.cli.options import Files
+from organizer.cli.output import note, say
+from organizer.errors import OrganizerError
+
+# In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
+COMMANDS = [
+    "list",
+]
+
+app = typer.Typer(
+    help="Label a few tracks with your own genres, and have the rest of your music sorted by sound.",
+    epilog="Start with 'organizer serve ~/Music', or with 'organizer demo' if you have no music at hand.",
+    no_args_is_help=True,
+    # Rich's help takes longer to import than all the rest.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"genre-organizer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    ctx: typer.Context,
+    library: Annotated[
+        Path | None,
+        typer.Option(envvar="ORGANIZER_LIBRARY", metavar="FILE", help="The library. Default: in your data folder."),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(envvar="ORGANIZER_CONFIG", metavar="FILE", help="The settings. Default: in your config folder."),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    ctx.obj = Files(library, config)
+
+
+for _name in COMMANDS:
+    _module = import_module(f"organizer.cli.{_name}")
+    if hasattr(_module, "commands"):
+        app.add_typer(_module.commands, name=_name)
+    else:
+        app.command(_name)(_module.command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Always ends in SystemExit: 0 done, 1 failed, 2 wrong usage, 130 interrupted."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console or pipe that is not UTF-8 must not turn a title into a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="organizer")
+    except OrganizerError as error:
+        for line in f"Error: {error}".split("\n"):
+            note(line)
+        sys.exit(1)
+    except OSError as error:
+        note(f"Error: {os.fsdecode(error.filename)}: {error.strerror}." if error.filename else f"Error: {error}.")
+        sys.exit(1)

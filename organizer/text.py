@@ -1,0 +1,21 @@
+"""Compare and show the text that people and their files supply."""
+
+import re
+import unicodedata
+
+# Control characters, line separators, direction overrides, and the surrogates that stand for undecodable bytes.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def fold(text: str) -> str:
+    """The form in which two names count as the same: letter case, spacing and Unicode composition are ignored."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def printable(text: object) -> str:
+    """One line that is safe for any terminal or page, with what cannot be shown written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1].replace("\\udc", "\\x"), str(text))
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

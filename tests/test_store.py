@@ -1,0 +1,158 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import insert, select, update
+
+from organizer.library import migrate, schema, store
+from organizer.library.store import BusyError, Library, LibraryError, revisions
+
+
+def add_genre(library, name):
+    with library.write() as db:
+        db.execute(insert(schema.genres).values(name=name, key=name))
+
+
+def genre_names(path):
+    with closing(sqlite3.connect(path)) as db:
+        return [name for (name,) in db.execute("SELECT name FROM genres")]
+
+
+def test_migrations_and_schema_agree(library):
+    for module in Path(schema.__file__).parent.glob("*_schema.py"):
+        import_module(f"organizer.library.{module.stem}")
+    with library.read() as db:
+        context = MigrationContext.configure(db, opts={"compare_server_default": True})
+        assert compare_metadata(context, schema.metadata) == []
+    assert ScriptDirectory.from_config(migrate.migrations()).get_current_head() == store.SCHEMA_REVISION
+
+
+def test_a_current_file_opens_without_alembic(library):
+    script = "import sys; from organizer.library.store import Library; Library(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, library.path], text=True).split()
+    assert "sqlalchemy" in modules
+    assert "alembic" not in modules
+
+
+def test_a_copy_of_the_file_alone_is_whole_while_the_library_is_open(library, tmp_path):
+    add_genre(library, "Jazz")
+    assert genre_names(shutil.copy(library.path, tmp_path / "copy.db")) == ["Jazz"]
+
+
+def test_a_failed_block_writes_nothing(library):
+    with pytest.raises(ZeroDivisionError), library.write() as db:
+        db.execute(insert(schema.genres).values(name="Jazz", key="jazz"))
+        raise ZeroDivisionError
+    assert genre_names(library.path) == []
+
+
+def test_a_reader_keeps_its_snapshot_and_does_not_hold_up_a_writer(library):
+    with library.read() as db:
+        before = revisions(db)
+        add_genre(library, "Jazz")
+        assert revisions(db) == before
+
+
+def test_only_changes_that_matter_raise_a_revision(library):
+    with library.write() as db:
+        db.execute(insert(schema.tracks).values(path=b"/a", size=1, mtime_ns=1, artist="A"))
+        before = revisions(db)
+        db.execute(update(schema.tracks).values(size=2, mtime_ns=2, file_genre="Pop", artist="A"))
+        assert revisions(db) == before
+        db.execute(update(schema.tracks).values(artist="B"))
+        assert revisions(db) == before | {"tracks": before["tracks"] + 1}
+
+
+def test_many_first_commands_at_once(tmp_path):
+    def first_command(number):
+        with Library(tmp_path / "new.db") as library:
+            add_genre(library, str(number))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(first_command, range(6)))
+    assert len(genre_names(tmp_path / "new.db")) == 6
+
+
+def test_one_job_of_a_kind_at_a_time(library):
+    with library.job_lock("scan"), library.job_lock("tags"), pytest.raises(BusyError), library.job_lock("scan"):
+        pass
+    with library.job_lock("scan"):
+        pass
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(statement)
+
+
+def foreign(path):
+    run_sql(path, "CREATE TABLE items (id)")
+
+
+def newer(path):
+    Library(path).close()
+    run_sql(path, "UPDATE alembic_version SET version_num = '9999'")
+
+
+def cut_short(path):
+    Library(path).close()
+    path.write_bytes(path.read_bytes()[:10000])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (foreign, "another program's database"),
+        (newer, "newer version"),
+        (cut_short, "damaged"),
+        (lambda path: path.write_text("path,genre\n" * 100), "not a library"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_and_untouched(tmp_path, make, message):
+    path = tmp_path / "library.db"
+    make(path)
+    before = path.read_bytes()
+    with pytest.raises(LibraryError, match=message):
+        Library(path)
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_migration_comes_after_a_backup_and_is_all_or_nothing(library, tmp_path, monkeypatch, fails):
+    add_genre(library, "Jazz")
+    library.close()
+    scripts = shutil.copytree(files("organizer.db"), tmp_path / "migrations")
+    (scripts / "versions" / "next.py").write_text(
+        f"from alembic import op\nrevision = 'next'\ndown_revision = {store.SCHEMA_REVISION!r}\n"
+        f"def upgrade():\n    op.execute(\"UPDATE genres SET name = 'Swing'\")\n    assert {not fails}\n"
+    )
+    backup = f"{library.path}.{store.SCHEMA_REVISION}.backup"
+    monkeypatch.setattr(migrate, "files", lambda package: scripts)
+    monkeypatch.setattr(store, "SCHEMA_REVISION", "next")
+    if fails:
+        with pytest.raises(AssertionError):
+            Library(library.path)
+    else:
+        Library(library.path).close()
+    assert genre_names(library.path) == ["Jazz" if fails else "Swing"]
+    assert genre_names(backup) == ["Jazz"]
+
+
+def test_a_full_disk_is_named_and_loses_nothing(library):
+    add_genre(library, "Jazz")
+    with pytest.raises(LibraryError, match="disk is full"), library.write() as db:
+        db.exec_driver_sql("PRAGMA max_page_count = 1")
+        db.execute(insert(schema.derived).values(name="big", part=0, data=bytes(1_000_000)))
+    with library.read() as db:
+        assert db.scalars(select(schema.genres.c.name)).all() == ["Jazz"]
