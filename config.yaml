@@ -26,6 +26,13 @@ learn:
   features: scan
   # The measures of similarity to fuse. "deep" counts only after `scan --deep`.
   measures: [descriptor, mfcc-emd, fluctuation, histogram, deep]
+  # For gp: the kernel (lin, se, rq, mat3, or a sum such as se+rq), the likelihood (logistic or erf),
+  # and the approximation (laplace, or ep for expectation propagation).
+  kernel: se
+  likelihood: logistic
+  inference: laplace
+  # For self-taught: pca, nmf or sparse.
+  dictionary: pca
 
 deep:
   # The encoder for `scan --deep`: a name on huggingface.co, or a folder.
@@ -36,3 +43,9 @@ tags:
 playlists:
 
 mood:
+  # The kernel of the regression from sound to valence and arousal; as for gp above.
+  kernel: se
+  # An estimated mood is sure enough to write when its word is at least this likely to be right.
+  confidence: 0.5
+  # For pleasant and lively, unpleasant and lively, unpleasant and quiet, pleasant and quiet, and the centre.
+  words: [Happy, Tense, Sad, Calm, Neutral]

@@ -14,6 +14,7 @@ from organizer.errors import OrganizerError, did_you_mean
 
 Method = Literal["laprls", "rls", "nn", "svm", "gp", "self-taught"]
 Measure = Literal["descriptor", "mfcc-emd", "fluctuation", "histogram", "deep"]
+KERNEL_PATTERN = r"(?i)^(lin|se|rq|mat3)( ?\+ ?(lin|se|rq|mat3))*$"
 
 MAX_CONFIG_BYTES = 1_000_000
 
@@ -41,6 +42,10 @@ class LearnSettings(Section):
     method: Method = "laprls"
     features: Literal["scan", "marsyas"] = "scan"
     measures: list[Measure] = field(default_factory=lambda: list(get_args(Measure)), metadata={"min_length": 1})
+    kernel: str = field(default="se", metadata={"pattern": KERNEL_PATTERN})
+    likelihood: Literal["logistic", "erf"] = "logistic"
+    inference: Literal["laplace", "ep"] = "laplace"
+    dictionary: Literal["pca", "nmf", "sparse"] = "pca"
 
 
 @dataclass
@@ -60,7 +65,12 @@ class PlaylistSettings(Section):
 
 @dataclass
 class MoodSettings(Section):
-    pass
+    kernel: str = field(default="se", metadata={"pattern": KERNEL_PATTERN})
+    confidence: float = field(default=0.5, metadata={"ge": 0, "le": 1})
+    words: list[str] = field(
+        default_factory=lambda: ["Happy", "Tense", "Sad", "Calm", "Neutral"],
+        metadata={"min_length": 5, "max_length": 5},
+    )
 
 
 @dataclass
