@@ -16,7 +16,8 @@ class GenreClassifier(ClassifierMixin, BaseEstimator):
     def _read_labels(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Set `classes_`; return X, the numbers of its labelled rows, and their indices into `classes_`."""
         rows, labels = validate_data(self, X, y, dtype=FLOATS)
-        labelled = np.flatnonzero(labels != UNLABELLED)
+        # In a list of names, NumPy turns -1 into text.
+        labelled = np.flatnonzero(labels != (str(UNLABELLED) if labels.dtype.kind == "U" else UNLABELLED))
         check_classification_targets(labels[labelled])
         self.classes_, codes = np.unique(labels[labelled], return_inverse=True)
         if len(self.classes_) < 2:

@@ -13,8 +13,12 @@ from organizer.learn.gp.likelihoods import LIKELIHOODS
 from organizer.learn.gp.priors import ExactPrior, make_prior, predict_latent
 from organizer.learn.labelled import GenreClassifier, fair_sample
 
+# The latent function's prior variance before fitting: wide, since genres are mostly separable.
+START_VARIANCE = 50.0
 # Hyperparameters are few, and more rows than this hardly change them.
 TUNING_ROWS = 1000
+# With fewer labels per genre the evidence favours a flat function, which gives every track the largest genre.
+MIN_TUNING_ROWS_PER_CLASS = 10
 # An exact fit keeps a square matrix per genre, so many genres turn it sparse sooner. This is 1 GB.
 MAX_KEPT_VALUES = 125_000_000
 
@@ -62,8 +66,8 @@ class GPClassifier(GenreClassifier):
     kernel: "lin", "se", "rq", "mat3", a sum such as "se+rq", or any scikit-learn kernel.
     likelihood: "logistic" or "erf".
     inference: "laplace" or "ep" (expectation propagation).
-    optimise: whether the kernel's hyperparameters are fitted, by marginal likelihood. All genres share
-        them: that is steadier with few labels, and the kernel matrix is computed once for all.
+    optimise: whether the kernel's hyperparameters are fitted, by marginal likelihood, once there are ten
+        labels per genre. All genres share them, which is as accurate as a set for each, and faster.
     sparse_above, inducing: with more labels than the first, a sparse GP on this many inducing rows is used.
 
     After `fit`: `classes_`, `kernel_` and `log_marginal_likelihood_` (summed over the binary GPs).
@@ -102,9 +106,10 @@ class GPClassifier(GenreClassifier):
 
         tuning = fair_sample(codes, TUNING_ROWS, self.random_state)
         sample = rows[tuning].astype(float)
-        self.kernel_ = make_kernel(self.kernel, sample, variance=50) if isinstance(self.kernel, str) else self.kernel
+        named = isinstance(self.kernel, str)
+        self.kernel_ = make_kernel(self.kernel, sample, variance=START_VARIANCE) if named else self.kernel
         evidence = Evidence(self.kernel_, sample, targets[:, tuning], self.likelihood, self.inference, self.tolerance)
-        if self.optimise and self.kernel_.n_dims:
+        if self.optimise and self.kernel_.n_dims and len(sample) >= MIN_TUNING_ROWS_PER_CLASS * len(self.classes_):
             self.kernel_ = evidence.maximise()
 
         exact = len(rows) <= self.sparse_above and len(targets) * len(rows) ** 2 <= MAX_KEPT_VALUES

@@ -1,0 +1,92 @@
+"""Every track's valence and arousal, from the few that the user rated.
+
+The estimates are kept in the library until a rating, a track or a setting changes, so that showing them
+costs one small read and no scikit-learn.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+from sqlalchemy import insert, select
+
+from organizer import __version__
+from organizer.learn.mood import region_chances, regions, spread_ratings
+from organizer.library.schema import derived, ratings
+from organizer.library.store import Library, LibraryError, revisions
+
+_RECORD = np.dtype([("id", "<i8"), ("point", "<f8", 2), ("deviation", "<f4", 2), ("confidence", "<f4")])
+
+
+@dataclass
+class Moods:
+    """Arrays with an entry per track. A rated track has its rating, with no deviation."""
+
+    track_ids: np.ndarray  # Sorted.
+    valence: np.ndarray
+    arousal: np.ndarray
+    valence_deviation: np.ndarray
+    arousal_deviation: np.ndarray
+    regions: np.ndarray  # Indices into the setting mood.words.
+    words: list[str]
+    confidence: np.ndarray  # The probability that the word is right.
+    confident: np.ndarray  # Rated, or sure enough to write.
+    rated: np.ndarray
+
+
+def estimate_moods(library: Library) -> Moods | None:
+    """The moods of all analysed or rated tracks, or None while nothing is rated."""
+    settings = library.settings
+    with library.read() as db:
+        if db.scalar(select(ratings.c.track_id).limit(1)) is None:
+            return None
+        counters = revisions(db)
+        inputs = settings.learn.features, settings.learn.measures, settings.scan.whole_tracks, settings.deep
+        key = sha256(
+            repr((__version__, counters["tracks"], counters["ratings"], inputs, settings.mood.kernel)).encode()
+        )
+        stored = db.scalar(select(derived.c.data).where(derived.c.name == "mood")) or b""
+        fresh = stored.startswith(key.digest())
+        given = [] if fresh else db.execute(select(ratings)).all()
+    if fresh:
+        records = np.frombuffer(stored, _RECORD, offset=key.digest_size)
+    else:
+        records = _estimate(library, np.array([row[0] for row in given]), np.array([row[1:] for row in given]))
+        # A library that cannot be written to still shows its moods.
+        with suppress(LibraryError), library.write() as db:
+            row = {"name": "mood", "part": 0, "data": key.digest() + records.tobytes()}
+            db.execute(insert(derived).prefix_with("OR REPLACE"), row)
+    where = regions(records["point"])
+    return Moods(
+        track_ids=records["id"],
+        valence=records["point"][:, 0],
+        arousal=records["point"][:, 1],
+        valence_deviation=records["deviation"][:, 0],
+        arousal_deviation=records["deviation"][:, 1],
+        regions=where,
+        words=[settings.mood.words[region] for region in where.tolist()],
+        confidence=records["confidence"],
+        confident=records["confidence"] >= settings.mood.confidence,
+        rated=records["deviation"][:, 0] == 0,
+    )
+
+
+def _estimate(library: Library, rated_ids: np.ndarray, points: np.ndarray) -> np.ndarray:
+    from organizer.learn.scaling import Standardiser
+    from organizer.library.space import features_for
+
+    track_ids, vectors = features_for(library, library.settings.learn.features)
+    _, rows, usable = np.intersect1d(track_ids, rated_ids, return_indices=True)
+    # With no rated track analysed yet, there is nothing to learn from.
+    records = np.zeros(len(track_ids) if len(rows) else 0, _RECORD)
+    if len(rows):
+        if library.settings.learn.features == "marsyas":
+            vectors = Standardiser().fit_transform(vectors)
+        means, deviations = spread_ratings(vectors, rows, points[usable], library.settings.mood.kernel)
+        records["id"], records["point"], records["deviation"] = track_ids, means, deviations
+        records["confidence"] = region_chances(means, deviations)
+    known = np.zeros(len(rated_ids), _RECORD)
+    known["id"], known["point"], known["confidence"] = rated_ids, points, 1
+    records = np.concatenate([known, records])
+    return records[np.unique(records["id"], return_index=True)[1]]  # sorted; a rating comes first and so wins
