@@ -17,6 +17,9 @@ from organizer.errors import OrganizerError
 # In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
 COMMANDS = [
     "list",
+    "rate",
+    "mood",
+    "evaluate",
 ]
 
 app = typer.Typer(

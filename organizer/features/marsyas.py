@@ -87,7 +87,7 @@ def _crest_and_flatness(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _chroma_filters() -> np.ndarray:
-    """(12, bins): each bin in the four octaves from middle C is shared among the pitch classes that its width covers."""
+    """(12, bins): in the four octaves from middle C, each bin is shared among the pitch classes that it covers."""
     parts = 32
     frequencies = _FREQUENCIES[:, None] + ((np.arange(parts) + 0.5) / parts - 0.5) * RATE / FRAME
     semitones = np.round(12 * np.log2(np.maximum(frequencies, 1) / 261.626))

@@ -106,8 +106,7 @@ class GPClassifier(GenreClassifier):
 
         tuning = fair_sample(codes, TUNING_ROWS, self.random_state)
         sample = rows[tuning].astype(float)
-        named = isinstance(self.kernel, str)
-        self.kernel_ = make_kernel(self.kernel, sample, variance=START_VARIANCE) if named else self.kernel
+        self.kernel_ = make_kernel(self.kernel, sample, variance=START_VARIANCE)
         evidence = Evidence(self.kernel_, sample, targets[:, tuning], self.likelihood, self.inference, self.tolerance)
         if self.optimise and self.kernel_.n_dims and len(sample) >= MIN_TUNING_ROWS_PER_CLASS * len(self.classes_):
             self.kernel_ = evidence.maximise()

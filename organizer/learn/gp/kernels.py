@@ -17,18 +17,20 @@ from sklearn.gaussian_process.kernels import (
 from sklearn.metrics import euclidean_distances
 
 
-def make_kernel(name: str, X: np.ndarray, *, variance: float = 1.0, freedom: float = 1e3) -> Kernel:
-    """Build a kernel such as "se" or "lin+rq", started at the scale of the rows of X.
+def make_kernel(name: str | Kernel, X: np.ndarray, *, variance: float = 1.0) -> Kernel:
+    """Build a kernel such as "se" or "lin+rq", started at the scale of the rows of X. A ready one is kept.
 
-    `variance` is the prior variance of the latent function; fitting may move it by a factor of `freedom`.
+    `variance` is the prior variance of the latent function; fitting may move it by a factor of 1,000.
     Lengths are bounded as well, since a handful of labels is often best explained by pure noise.
     """
+    if not isinstance(name, str):
+        return name
     spread = float(np.sqrt(2 * X.var(axis=0).sum())) or 1.0  # root mean square distance between rows
     lengths = (spread / 3, spread * 100)
     names = [part.strip() for part in name.lower().split("+")]
 
     def amplitude(start: float) -> Kernel:
-        return ConstantKernel(start, (start / freedom, start * freedom))
+        return ConstantKernel(start, (start / 1e3, start * 1e3))
 
     share = variance / len(names)
     terms = {

@@ -48,13 +48,14 @@ class GPRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, values = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
-        self.centre_, self.scale_ = (0.0, self.scale) if self.scale else (values.mean(), values.std() or 1.0)
+        self.centre_, self.scale_ = (
+            (0.0, self.scale) if self.scale else (float(values.mean()), float(values.std()) or 1.0)
+        )
         values = (values - self.centre_) / self.scale_
         order = np.random.default_rng(self.random_state).permutation(len(rows))
 
         sample = rows[order[:TUNING_ROWS]].astype(float)
-        signal = make_kernel(self.kernel, sample) if isinstance(self.kernel, str) else self.kernel
-        kernel = signal + WhiteKernel(0.3, (1e-2, 10))
+        kernel = make_kernel(self.kernel, sample) + WhiteKernel(0.3, (1e-2, 10))
         if len(rows) >= MIN_TUNING_ROWS:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # it warns of every value that ends on a bound

@@ -1,0 +1,72 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from organizer.cli.options import JsonOption, open_library, with_filters
+from organizer.cli.output import note, print_json, print_table
+from organizer.errors import OrganizerError
+from organizer.text import fold
+
+if TYPE_CHECKING:
+    from organizer.library.tracks import TrackFilter
+
+_FIELDS = ("valence", "arousal", "valence_deviation", "arousal_deviation", "confidence", "confident", "rated")
+
+
+@with_filters
+def command(
+    ctx: typer.Context,
+    filter: "TrackFilter",
+    word: Annotated[str | None, typer.Option(metavar="MOOD", help="Only this mood, such as Calm.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the tracks on the mood plane (.png, .svg or .pdf).")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List tracks with their moods, learned from what you gave to 'rate'."""
+    import numpy as np
+
+    from organizer.library.mood import estimate_moods
+    from organizer.library.tracks import list_tracks
+
+    library = open_library(ctx)
+    words = library.settings.mood.words
+    if word is not None and fold(word) not in map(fold, words):
+        raise OrganizerError(f"There is no mood '{word}'. The moods are {', '.join(words)}.")
+    moods = estimate_moods(library)
+    if moods is None:
+        raise OrganizerError("No track is rated yet. Start with 'organizer rate TRACK --valence 0.8 --arousal 0.5'.")
+    row_of = {id_: row for row, id_ in enumerate(moods.track_ids.tolist())}
+    tracks = [track for track in list_tracks(library, replace(filter, order="path")) if track.id in row_of]
+    if word is not None:
+        wanted = {each for each in words if fold(each) == fold(word)}
+        tracks = [track for track in tracks if moods.words[row_of[track.id]] in wanted]
+    rows = [row_of[track.id] for track in tracks]
+
+    if plot is not None:
+        from organizer.evaluation.plots import plot_mood_plane
+
+        points = np.column_stack([moods.valence, moods.arousal])
+        plot_mood_plane(plot, points[rows], moods.regions[rows], moods.rated[rows], words)
+        note(f"Wrote {plot}.")
+    values = zip(*(getattr(moods, name)[rows].tolist() for name in _FIELDS), strict=True)
+    entries = [
+        {"id": track.id, "path": track.path, "mood": moods.words[row], **dict(zip(_FIELDS, numbers, strict=True))}
+        for track, row, numbers in zip(tracks, rows, values, strict=True)
+    ]
+    if as_json:
+        print_json(entries)
+    elif not entries:
+        note("No tracks match.")
+    elif plot is None:
+        print_table(["mood", "sure", "valence", "arousal", "path"], map(_cells, entries))
+
+
+def _cells(entry: dict) -> list[str]:
+    def shown(axis: str) -> str:
+        return f"{entry[axis]:+.2f}" + ("" if entry["rated"] else f" ±{entry[f'{axis}_deviation']:.2f}")
+
+    sure = "rated" if entry["rated"] else f"{entry['confidence']:.0%}" + ("" if entry["confident"] else "?")
+    return [entry["mood"], sure, shown("valence"), shown("arousal"), entry["path"]]
