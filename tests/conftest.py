@@ -1,6 +1,7 @@
 """Fixtures for all tests: an empty library, tiny synthetic tracks, and the command line."""
 
 import json
+import os
 import shutil
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from organizer.audio.synth import STYLES, encode, synthesise
+from organizer.library.schema import analyses, folders, tracks
 from organizer.library.store import Library
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -84,3 +86,26 @@ def cli(tmp_path, capsys):
         return outcome
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _analysed(_collection, tmp_path_factory):
+    from organizer.library.scan import scan
+
+    with Library(tmp_path_factory.mktemp("analysed") / "library.db") as library:
+        scan(library, [_collection])
+        with library.read() as db:
+            return [[row._asdict() for row in db.execute(table.select())] for table in (tracks, analyses)]
+
+
+@pytest.fixture
+def scanned(library, music, _analysed):
+    """The `library` as a scan of `music` leaves it. The analysis runs once for all tests."""
+    track_rows, analysis_rows = _analysed
+    files = [music / os.path.basename(os.fsdecode(row["path"])) for row in track_rows]
+    stamps = [{"path": bytes(file), "mtime_ns": file.stat().st_mtime_ns} for file in files]
+    with library.write() as db:
+        db.execute(folders.insert().values(path=bytes(music)))
+        db.execute(tracks.insert(), [row | stamp for row, stamp in zip(track_rows, stamps, strict=True)])
+        db.execute(analyses.insert(), analysis_rows)
+    return library

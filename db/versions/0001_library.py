@@ -60,6 +60,11 @@ def _create_labels() -> None:
         sa.Column("key", sa.Text, nullable=False, unique=True),
     )
     op.create_table(
+        "former_names",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("genre_id", sa.Integer, sa.ForeignKey("genres.id", ondelete="CASCADE"), nullable=False),
+    )
+    op.create_table(
         "labels",
         sa.Column("track_id", sa.Integer, sa.ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True),
         sa.Column("genre_id", sa.Integer, sa.ForeignKey("genres.id"), nullable=False),

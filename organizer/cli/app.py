@@ -16,10 +16,18 @@ from organizer.errors import OrganizerError
 
 # In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
 COMMANDS = [
+    "scan",
+    "label",
+    "unlabel",
+    "genres",
+    "suggest",
     "list",
+    "status",
+    "similar",
     "rate",
     "mood",
     "evaluate",
+    "purge",
 ]
 
 app = typer.Typer(

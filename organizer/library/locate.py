@@ -1,8 +1,6 @@
 """Find tracks by the paths in a sheet, which may be relative, respelled, or from before the collection moved."""
 
 import os
-import re
-import unicodedata
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
-from organizer.library.paths import not_in_library, spellings
-from organizer.library.schema import folders, tracks
+from organizer.library.paths import known_folders, loose_parts, not_in_library, shared_ending, spellings
+from organizer.library.schema import tracks
 
 
 class Found(NamedTuple):
@@ -27,7 +25,8 @@ class Locator:
         self._ids = {os.fsdecode(row.path): row.id for row in rows}
         self._missing = {row.id for row in rows if row.missing}
         self._audio = {row.id: row.audio_id for row in rows}
-        self._roots = [os.fsdecode(path) for path in db.scalars(select(folders.c.path))]
+        self._roots = known_folders(db)
+        self._ending_indexes: dict[int, dict[tuple[str, ...], list[str]]] = {}
 
     def find(self, path: str, *, base: str, audio_id: str = "", moved: bool = True) -> Found:
         """The tracks at a file's or folder's path, relative to `base`. Raises OrganizerError unless that is clear.
@@ -66,7 +65,7 @@ class Locator:
         return [hit for spelling in spellings(place) for hit in self._exactly(spelling)][:1]
 
     def _loosely(self, place: str) -> list[str]:
-        hits = self._by_loose_path.get(_parts(place), [])
+        hits = self._by_loose_path.get(loose_parts(place), [])
         # Where letter case matters, "a.mp3" that was never scanned is not the "A.mp3" that was.
         if os.path.exists(place):
             return [hit for hit in hits if os.path.exists(hit) and os.path.samefile(hit, place)]
@@ -74,7 +73,7 @@ class Locator:
 
     def _by_ending(self, path: str) -> Found | None:
         """The track whose path ends like this one: in its folder and name, or in all of a shorter path."""
-        parts = _parts(path)
+        parts = loose_parts(path)
         for length in range(len(parts), min(len(parts), 2) - 1, -1):
             if hits := self._endings(length).get(parts[-length:]):
                 return self._only(hits, path)
@@ -92,8 +91,7 @@ class Locator:
 
     def _closest(self, path: str, copies: list[str]) -> list[str]:
         """Those of several copies whose paths share the longest ending with `path`."""
-        backwards = _parts(path)[::-1]
-        shared = {copy: len(os.path.commonprefix([backwards, _parts(copy)[::-1]])) for copy in copies}
+        shared = {copy: shared_ending(path, copy) for copy in copies}
         longest = max(shared.values())
         return [copy for copy in copies if shared[copy] == longest]
 
@@ -104,10 +102,6 @@ class Locator:
                 if len(parts) >= length:
                     index[parts[-length:]] += [path for path in paths if path in self._ids]
         return self._ending_indexes[length]
-
-    @cached_property
-    def _ending_indexes(self) -> dict[int, dict[tuple[str, ...], list[str]]]:
-        return {}
 
     @cached_property
     def _folders(self) -> dict[str, list[int]]:
@@ -126,7 +120,7 @@ class Locator:
     def _by_loose_path(self) -> dict[tuple[str, ...], list[str]]:
         index = defaultdict(list)
         for path in [*self._ids, *self._folders]:
-            index[_parts(path)].append(path)
+            index[loose_parts(path)].append(path)
         return index
 
     @cached_property
@@ -136,9 +130,3 @@ class Locator:
             if self._audio[id_]:
                 index[self._audio[id_].hex()].append(path)
         return index
-
-
-def _parts(path: str) -> tuple[str, ...]:
-    """A path's names, whatever system wrote it: either slash, any letter case, NFC or NFD."""
-    names = re.split(r"[/\\]", unicodedata.normalize("NFC", path).casefold())
-    return tuple(name for name in names if name not in ("", "."))

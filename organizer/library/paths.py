@@ -1,15 +1,20 @@
 """Match the paths that people type to the paths that a scan stored."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
 from organizer.errors import OrganizerError
-from organizer.library.schema import tracks
+from organizer.library.schema import folders, tracks
 
 AnyPath = str | os.PathLike[str]
+
+
+class NotInLibrary(OrganizerError):
+    """A path leads to no track."""
 
 
 def spellings(path: AnyPath) -> Iterator[str]:
@@ -24,11 +29,15 @@ def spellings(path: AnyPath) -> Iterator[str]:
             yield str(Path(os.path.realpath(start), typed.relative_to(start)))
 
 
-def at_or_under(path: str) -> ColumnElement[bool]:
+def known_folders(db: Connection) -> list[str]:
+    return [os.fsdecode(path) for path in db.scalars(select(folders.c.path).order_by(folders.c.path))]
+
+
+def at_or_under(path: str, column: ColumnElement[bytes] = tracks.c.path) -> ColumnElement[bool]:
     """The track at this stored path, or all below it, as a range that the index on paths can serve."""
     prefix = os.fsencode(os.path.join(path, ""))
     after = prefix[:-1] + bytes([prefix[-1] + 1])
-    return or_(tracks.c.path == os.fsencode(path), and_(tracks.c.path > prefix, tracks.c.path < after))
+    return or_(column == os.fsencode(path), and_(column > prefix, column < after))
 
 
 def ids_at(db: Connection, path: AnyPath) -> tuple[list[int], bool]:
@@ -42,7 +51,18 @@ def ids_at(db: Connection, path: AnyPath) -> tuple[list[int], bool]:
     return found.ids, found.is_track
 
 
-def not_in_library(path: AnyPath) -> OrganizerError:
+def loose_parts(path: str) -> tuple[str, ...]:
+    """A path's names, whatever system wrote it: either slash, any letter case, NFC or NFD, "?" for stray bytes."""
+    text = unicodedata.normalize("NFC", path).casefold().encode(errors="replace").decode()
+    return tuple(name for name in text.replace("\\", "/").split("/") if name not in ("", "."))
+
+
+def shared_ending(path: str, other: str) -> int:
+    """How many names two paths have in common at their ends."""
+    return len(os.path.commonprefix([loose_parts(path)[::-1], loose_parts(other)[::-1]]))
+
+
+def not_in_library(path: AnyPath) -> NotInLibrary:
     if os.path.lexists(path):
-        return OrganizerError(f"{path} is not in the library. Add its folder with 'organizer scan'.")
-    return OrganizerError(f"{path} is not in the library, and there is no such file or folder.")
+        return NotInLibrary(f"{path} is not in the library. Add its folder with 'organizer scan'.")
+    return NotInLibrary(f"{path} is not in the library, and there is no such file or folder.")

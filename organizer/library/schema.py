@@ -60,6 +60,14 @@ genres = Table(
     Column("key", Text, nullable=False, unique=True),
 )
 
+# Names that were renamed or merged away, so that a sheet or a tag that still has one does not bring it back.
+former_names = Table(
+    "former_names",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("genre_id", ForeignKey("genres.id", ondelete="CASCADE"), nullable=False),
+)
+
 labels = Table(
     "labels",
     metadata,

@@ -1,0 +1,197 @@
+"""Name a file by its audio: a digest of the length and a few small samples of the part that is not tags.
+
+Moving or retagging a file keeps its identity, and copies share one. Encoding it again gives another.
+"""
+
+import hashlib
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from typing import BinaryIO
+
+from organizer.audio.tags.chunks import top_chunks
+from organizer.audio.tags.formats import Format, id3_size, identify
+
+_WINDOW = 4096
+# If too few windows have anything in them, as in a track that is mostly silence, the next denser set is read.
+_WINDOW_COUNTS = (8, 64, 512, 4096)
+_TELLING_WINDOWS = 4
+# Bounds the walk over the blocks or boxes of a damaged file.
+_MOST_BLOCKS = 10_000
+
+Span = tuple[int, int]
+
+
+def audio_id(path: str) -> bytes | None:
+    """Sixteen bytes, or None for a file with nothing in it but tags. Raises OSError."""
+    with open(path, "rb", buffering=_WINDOW) as file:
+        format, start = identify(file)
+        end = _before_trailing_tags(file, start)
+        if format is not None and format.name.startswith("OGG"):
+            return _ogg_id(file, start, end)
+        if format is None and (digest := _packets_id(path)):
+            return digest
+        first, last = _SPANS.get(format, _bare_stream)(file, start, end)
+        # A file that is cut short claims more than it has.
+        if not first < min(last, end):
+            first, last = start, end
+        length = (last if last <= file.seek(0, os.SEEK_END) else end) - first
+        if length <= 0:
+            return None
+        return _digest(length, _sample(length, lambda at: _read(file, first + at, min(_WINDOW, length - at))))
+
+
+def _read(file: BinaryIO, offset: int, size: int) -> bytes:
+    if offset < 0:
+        return b""
+    file.seek(offset)
+    return file.read(size)
+
+
+def _digest(length: int, windows: Iterable[bytes]) -> bytes:
+    return hashlib.blake2b(b"%d:" % length + b"".join(windows), digest_size=16).digest()
+
+
+def _sample(length: int, window_at: Callable[[int], bytes]) -> list[bytes]:
+    """Windows spread over `length` bytes. The ends are left out: encoders and taggers disagree about them."""
+    for count in _WINDOW_COUNTS:
+        if length <= count * _WINDOW:
+            return [window_at(at) for at in range(0, length, _WINDOW)]
+        windows = [window_at((2 * n + 1) * length // (2 * count)) for n in range(count)]
+        # Silence, in any codec, is a pattern that repeats.
+        if sum(len(zlib.compress(window, 1)) > len(window) / 4 > 0 for window in windows) >= _TELLING_WINDOWS:
+            break
+    return windows
+
+
+def _before_trailing_tags(file: BinaryIO, start: int) -> int:
+    """Where ID3v1, APEv2, Lyrics3 and appended ID3v2 tags begin, in whatever order they were piled on."""
+    end = file.seek(0, os.SEEK_END)
+    for _ in range(16):
+        tail = _read(file, max(end - 355, 0), min(end, 355))
+        if tail[-32:-24] == b"APETAGEX":
+            size = int.from_bytes(tail[-20:-16], "little") + (32 if tail[-9] & 0x80 else 0)
+        elif tail[-9:] == b"LYRICS200" and tail[-15:-9].isdigit():
+            size = int(tail[-15:-9]) + 15
+        elif tail[-10:-6] == b"3DI\4":
+            size = id3_size(b"ID3" + tail[-7:])
+        elif tail[-128:-125] == b"TAG":
+            size = 355 if tail[-355:-351] == b"TAG+" else 128
+        else:
+            break
+        if not 0 < size <= end - start:
+            break
+        end -= size
+    return end
+
+
+def _bare_stream(file: BinaryIO, start: int, end: int) -> Span:
+    # Some taggers leave padding outside the size that their tag declares.
+    while start < end and (block := _read(file, start, _WINDOW)).startswith(b"\0") and start < 2**24:
+        start += len(block) - len(block.lstrip(b"\0"))
+    return start, end
+
+
+def _flac(file: BinaryIO, start: int, end: int) -> Span:
+    at = start + 4
+    for _ in range(_MOST_BLOCKS):
+        header = _read(file, at, 4)
+        at += 4 + int.from_bytes(header[1:])
+        if len(header) < 4 or header[0] & 0x80:
+            break
+    return at, end
+
+
+def _mp4(file: BinaryIO, start: int, end: int) -> Span:
+    spans = []
+    for _ in range(_MOST_BLOCKS):
+        header = _read(file, start, 16)
+        size, data = int.from_bytes(header[:4]) or end - start, start + 8
+        if size == 1:
+            size, data = int.from_bytes(header[8:]), start + 16
+        if header[4:8] == b"mdat":
+            spans.append((data, start + size))
+        start += size
+        if size < 8 or start >= end:
+            break
+    # A fragmented file has many, with no tags between them.
+    return (spans[0][0], spans[-1][1]) if len(spans) > 2 else max(spans, key=_length, default=(0, 0))
+
+
+def _length(span: Span) -> int:
+    return span[1] - span[0]
+
+
+def _asf(file: BinaryIO, start: int, end: int) -> Span:
+    data = min(start + int.from_bytes(_read(file, start + 16, 8), "little"), end)
+    return data + 50, data + int.from_bytes(_read(file, data + 16, 8), "little")
+
+
+def _dsf(file: BinaryIO, start: int, end: int) -> Span:
+    data = min(start + 28 + int.from_bytes(_read(file, start + 32, 8), "little"), end)
+    return data, data + int.from_bytes(_read(file, data + 4, 8), "little")
+
+
+def _chunk(format: Format, *names: bytes) -> Callable[[BinaryIO, int, int], Span]:
+    def span(file: BinaryIO, start: int, end: int) -> Span:
+        sound = (chunk for chunk in top_chunks(file, format, start) if chunk.name in names)
+        return next(((chunk.data_start, chunk.data_start + chunk.size) for chunk in sound), (0, 0))
+
+    return span
+
+
+_SPANS: dict[Format | None, Callable[[BinaryIO, int, int], Span]] = {
+    Format.FLAC: _flac,
+    Format.MP4: _mp4,
+    Format.ASF: _asf,
+    Format.DSF: _dsf,
+    Format.WAVE: _chunk(Format.WAVE, b"data"),
+    Format.AIFF: _chunk(Format.AIFF, b"SSND"),
+    Format.DSDIFF: _chunk(Format.DSDIFF, b"DSD ", b"DST "),
+}
+
+
+def _ogg_id(file: BinaryIO, start: int, end: int) -> bytes | None:
+    """Tags that grow by a page renumber all later pages, so each page's serial, number and checksum are left out."""
+    for _ in range(_MOST_BLOCKS * 10):
+        header = _read(file, start, 27 + 255)
+        if not header.startswith(b"OggS") or len(header) < 27:
+            break
+        lacing = header[27 : 27 + header[26]]
+        # Header pages have the granule position 0, or -1 while a packet goes on.
+        if int.from_bytes(header[6:14], "little", signed=True) > 0:
+            break
+        start += 27 + len(lacing) + sum(lacing)
+    length = end - start
+
+    def window_at(at: int) -> bytes:
+        # Begin early enough to see the whole of a header that reaches into the window.
+        lead = min(at, 26)
+        window = _read(file, start + at - lead, lead + min(_WINDOW, length - at))
+        return re.sub(rb"(OggS\0.{9}).{1,12}", lambda page: page[1].ljust(len(page[0])), window, flags=re.S)[lead:]
+
+    return _digest(length, _sample(length, window_at)) if length > 0 else None
+
+
+def _packets_id(path: str) -> bytes | None:
+    """For Matroska, CAF and other containers that only FFmpeg knows: the packets at evenly spread times."""
+    import av
+
+    try:
+        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace") as container:
+            if not container.streams.audio or not (duration := container.duration):
+                return None
+
+            def window_at(microseconds: int) -> bytes:
+                container.seek(microseconds)
+                window = b""
+                for packet in container.demux(audio=0):
+                    window += bytes(packet)
+                    if len(window) >= _WINDOW:
+                        break
+                return window
+
+            return _digest(duration, _sample(duration, window_at))
+    except av.FFmpegError:
+        return None

@@ -1,0 +1,285 @@
+"""Bring the library up to date with its folders: index and analyse what is new or changed."""
+
+import os
+import queue
+import random
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import delete, exists, func, insert, select
+
+from organizer.errors import OrganizerError
+from organizer.library import analysis, schema
+from organizer.library.catalogue import Catalogue, save_analyses
+from organizer.library.examine import Finding, examine
+from organizer.library.paths import AnyPath, at_or_under, known_folders, spellings
+from organizer.library.schema import analyses, tracks
+from organizer.library.store import Library, Progress, revisions
+from organizer.library.walk import is_within, walk
+from organizer.library.workers import Runner, Workers, usable_cores
+
+# A kill loses at most this much work.
+SAVE_SECONDS = 1.0
+SAVE_FILES = 400
+
+
+@dataclass
+class ScanReport:
+    folders: list[str] = field(default_factory=list)
+    files: int = 0
+    added: int = 0
+    moved: int = 0
+    changed: int = 0
+    analysed: dict[str, int] = field(default_factory=dict)  # By kind.
+    missing: int = 0  # Tracks of these folders whose files are gone, now or since earlier.
+    replaced: int = 0  # Labelled tracks among the missing whose file now holds another recording.
+    problems: dict[str, str] = field(default_factory=dict)  # Files that this scan could not analyse, and why.
+    unreadable: dict[str, str] = field(default_factory=dict)  # Folders that it could not list, and why.
+    stopped: bool = False
+
+
+def scan(
+    library: Library,
+    folders: Iterable[AnyPath] = (),
+    *,
+    kinds: Sequence[str] = (),
+    retry: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    stop: threading.Event | None = None,
+) -> ScanReport:
+    """Scan `folders`, or all the known ones. Results are saved as they come, so an interrupted scan resumes.
+
+    `kinds` are further passes ("deep", "marsyas"), and `progress` starts again for each. `retry` tries files that
+    failed although they have not changed. Another thread may set `stop`. Raises BusyError if a scan is running.
+    """
+    with library.job_lock("scan"):
+        job = _Scan(library, scheduler, progress or (lambda done, total: None), stop or threading.Event())
+        with suppress(_Stopped):
+            job.run(folders, kinds, retry)
+        return job.report
+
+
+def spread(paths: Iterable[str]) -> list[str]:
+    """An order whose every beginning covers the collection: a track of each folder first, then all evenly."""
+    shuffled = sorted(paths)
+    random.Random(0).shuffle(shuffled)
+    by_folder = defaultdict(list)
+    for path in shuffled:
+        by_folder[os.path.dirname(path)].append(path)
+    turn = {path: n / len(group) for group in by_folder.values() for n, path in enumerate(group)}
+    return sorted(shuffled, key=turn.__getitem__)
+
+
+class _Stopped(Exception):
+    pass
+
+
+class _Scan:
+    def __init__(self, library: Library, scheduler: str | None, progress: Progress, stop: threading.Event) -> None:
+        self.library, self.settings = library, library.settings
+        self.scheduler, self.progress, self.stop = scheduler, progress, stop
+        self.report = ScanReport()
+        self.runner: Runner | None = None
+
+    def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], retry: bool) -> None:
+        before = self._revision()
+        try:
+            self._index(self._choose_folders(folders), retry)
+            for kind in kinds:
+                if kind != "sound":
+                    self._further_pass(kind)
+        finally:
+            if self.runner:
+                self.runner.close()
+        if self._revision() != before:
+            from organizer.library.space import load_space
+
+            load_space(self.library)
+
+    def _revision(self) -> int:
+        with self.library.read() as db:
+            return revisions(db)["tracks"]
+
+    def _check_stop(self) -> None:
+        if self.stop.is_set():
+            self.report.stopped = True
+            raise _Stopped
+
+    def _choose_folders(self, given: Iterable[AnyPath]) -> list[str]:
+        """Settle which folders to walk, remember the new ones, and return the known ones that are left out."""
+        with self.library.read() as db:
+            known = known_folders(db)
+        roots = {_root(folder, known) for folder in given} or set(known)
+        if not roots:
+            raise OrganizerError("No folder is known yet. Name one: organizer scan ~/Music")
+        if new := roots.difference(known):
+            with self.library.write() as db:
+                db.execute(insert(schema.folders), [{"path": os.fsencode(root)} for root in new])
+        # A known folder inside these may be one that the settings exclude, and would then seem to be gone.
+        roots |= {folder for folder in known if any(is_within(folder, root) for root in roots)}
+        self.report.folders = sorted(roots)
+        return [folder for folder in known if folder not in roots]
+
+    def _index(self, elsewhere: list[str], retry: bool) -> None:
+        report, version = self.report, analysis.version("sound", self.settings)
+        listing = walk(report.folders, self.settings.scan.exclude, elsewhere=elsewhere, checkpoint=self._check_stop)
+        report.files, report.unreadable = len(listing.files), listing.unreadable
+        catalogue = Catalogue(self.library, version, listing.files)
+        changed, pending = self._compare(catalogue, listing.files, retry)
+        report.changed = len(changed)
+        try:
+            if changed or pending:
+                self._update(catalogue, changed, pending)
+            report.replaced = catalogue.settle_replaced()
+        finally:
+            report.added, report.moved = catalogue.added, catalogue.moved
+        self._tidy_folders()
+
+    def _outermost(self) -> list[str]:
+        folders = self.report.folders
+        return [one for one in folders if not any(other != one and is_within(one, other) for other in folders)]
+
+    def _compare(
+        self, catalogue: Catalogue, files: dict[str, tuple[int, int]], retry: bool
+    ) -> tuple[list[str], list[str]]:
+        """Mark what has gone or come back. Returns the known files that changed, and those new or unfinished."""
+        unmatched = files.copy()
+        changed, unfinished, gone, back = [], [], [], []
+        finished = tracks.c.scanned_with == catalogue.version
+        if retry:
+            finished &= tracks.c.problem.is_(None)
+        columns = select(*tracks.c["id", "path", "size", "mtime_ns", "missing"], finished)
+        with self.library.read() as db:
+            for folder in self._outermost():
+                for id_, stored, size, mtime_ns, missing, done in db.execute(columns.where(at_or_under(folder))):
+                    stamp = unmatched.pop(path := os.fsdecode(stored), None)
+                    if stamp is None:
+                        if not missing:
+                            gone.append(id_)
+                        continue
+                    if missing:
+                        back.append(id_)
+                    if stamp != (size, mtime_ns):
+                        changed.append(path)
+                    elif not done:
+                        unfinished.append(path)
+        if gone or back:
+            catalogue.mark(missing=gone, present=back)
+        return changed, [*unmatched, *unfinished]
+
+    def _update(self, catalogue: Catalogue, changed: list[str], pending: list[str]) -> None:
+        analysed = self._analysed("sound")
+        # First learn which known paths hold other audio now, so that files which swapped names keep their tracks.
+        self._examine(changed, None, analysed, lambda batch: pending.extend(catalogue.save(batch, add=False)))
+        self._examine(spread(pending), "sound", analysed, lambda batch: catalogue.save(batch, add=True))
+
+    def _further_pass(self, kind: str) -> None:
+        version, analysed = analysis.version(kind, self.settings), self._analysed(kind)
+        usable = select(tracks.c.audio_id, tracks.c.path).where(~tracks.c.missing, tracks.c.problem.is_(None))
+        with self.library.read() as db:
+            rows = [row for folder in self._outermost() for row in db.execute(usable.where(at_or_under(folder)))]
+        paths = {audio_id: os.fsdecode(path) for audio_id, path in rows if audio_id not in analysed}
+
+        def save(batch: list[Finding]) -> None:
+            with self.library.write() as db:
+                save_analyses(db, kind, version, batch)
+
+        self._examine(spread(paths.values()), kind, analysed, save)
+
+    def _analysed(self, kind: str) -> set[bytes]:
+        current = (analyses.c.kind == kind) & (analyses.c.version == analysis.version(kind, self.settings))
+        with self.library.read() as db:
+            return set(db.scalars(select(analyses.c.audio_id).where(current)))
+
+    def _examine(
+        self, paths: list[str], kind: str | None, analysed: set[bytes], save: Callable[[list[Finding]], Any]
+    ) -> None:
+        """Examine files on all workers, and save the findings in batches from this thread."""
+        if not paths:
+            return
+        if kind:
+            analysis.prepare(kind, self.settings)
+        runner = self.runner = self.runner or self._start_runner(paths)
+        # Bounded, so that workers wait rather than fill the memory while the library is locked.
+        findings: queue.Queue[Finding | Exception] = queue.Queue(4 * SAVE_FILES)
+        waiting = iter(paths)
+        batch: list[Finding] = []
+
+        def feed() -> None:
+            try:
+                for path in waiting:
+                    findings.put(examine(runner, path, kind, analysed, self.settings))
+            except Exception as error:
+                findings.put(error)
+
+        def flush() -> None:
+            saving, batch[:] = batch[:], []
+            if saving:
+                save(saving)
+            if kind:
+                new = [finding.audio_id for finding in saving if finding.audio_id and finding.data is not None]
+                analysed.update(new)
+                self.report.analysed[kind] = self.report.analysed.get(kind, 0) + len(new)
+                self.report.problems |= {each.path: each.problem for each in saving if each.problem and not each.gone}
+
+        # Daemons, because one may be stuck on a dead share when the user gives up.
+        for _ in islice(paths, runner.slots):
+            threading.Thread(target=feed, daemon=True).start()
+        done, saved_at = 0, time.monotonic()
+        self.progress(done, len(paths))
+        try:
+            while done < len(paths):
+                self._check_stop()
+                with suppress(queue.Empty):
+                    finding = findings.get(timeout=0.2)
+                    if isinstance(finding, Exception):
+                        raise finding
+                    batch.append(finding)
+                    self.progress(done := done + 1, len(paths))
+                if len(batch) >= SAVE_FILES or time.monotonic() - saved_at >= SAVE_SECONDS:
+                    flush()
+                    saved_at = time.monotonic()
+        finally:
+            # Leave the feeders nothing more to take, and room for what they still hold.
+            for _ in waiting:
+                pass
+            while not findings.empty():
+                findings.get()
+            flush()
+
+    def _start_runner(self, paths: list[str]) -> Runner:
+        if self.scheduler is None:
+            return Workers(self.settings.scan.workers or usable_cores(), self.settings.scan.timeout)
+        from organizer.library.cluster import Cluster
+
+        samples = [next((path for path in paths if is_within(path, root)), None) for root in self.report.folders]
+        return Cluster(self.scheduler, self.settings.scan.timeout, [path for path in samples if path])
+
+    def _tidy_folders(self) -> None:
+        """Count the missing, and forget folders that are gone and have no tracks left, as after a move."""
+        report = self.report
+        with self.library.read() as db:
+            count = select(func.count()).where(tracks.c.missing)
+            report.missing = sum(db.execute(count.where(at_or_under(each))).scalar_one() for each in self._outermost())
+            absent = [folder for folder in report.folders if not os.path.lexists(folder)]
+            vacated = [folder for folder in absent if not db.scalar(select(exists().where(at_or_under(folder))))]
+        for folder in vacated:
+            report.unreadable.pop(folder, None)
+            with self.library.write() as db:
+                db.execute(delete(schema.folders).where(schema.folders.c.path == os.fsencode(folder)))
+
+
+def _root(folder: AnyPath, known: list[str]) -> str:
+    """How to spell a folder: as the library already does, if it lies in a known one, and else without links."""
+    names = list(spellings(folder))
+    root = next((name for name in reversed(names) if any(is_within(name, each) for each in known)), names[-1])
+    if not os.path.isdir(root) and root not in known:
+        raise OrganizerError(f"{folder} is not a folder." if os.path.exists(root) else f"There is no folder {folder}.")
+    return root

@@ -1,0 +1,134 @@
+"""Find the music files below some folders, without opening any."""
+
+import os
+import re
+import stat
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+SUFFIXES = frozenset(
+    """3g2 3ga aac ac3 aif aifc aiff alac amr ape asf au bwf caf dff dsf dts eac3 flac m4a m4b m4p m4r mka mp+ mp1 mp2
+    mp3 mp4 mpc mpga mpp ofr ofs oga ogg oggflac oma opus ra rf64 shn snd spx tak tta w64 wav wave weba webm wma
+    wv""".split()  # noqa: SIM905
+)
+
+# Bins, snapshots and what operating systems leave behind. Not every name with a dot: there is ".38 Special".
+LITTER = """._* .AppleDouble __MACOSX .Trash* .Spotlight-V100 .TemporaryItems Backups.backupdb $RECYCLE.BIN RECYCLER
+    .recycle #recycle @Recycle @eaDir .@__thumb #snapshot ~snapshot .snapshot .snapshots .snap .zfs @GMT-*
+    @Recently-Snapshot lost+found .git .stversions .sync System?Volume?Information""".split()  # noqa: SIM905
+
+
+@dataclass
+class Listing:
+    files: dict[str, tuple[int, int]] = field(default_factory=dict)  # Size and modification time in nanoseconds.
+    unreadable: dict[str, str] = field(default_factory=dict)  # Folders and files, with the cause.
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def walk(
+    roots: Iterable[str],
+    exclude: Sequence[str] = (),
+    *,
+    elsewhere: Sequence[str] = (),
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Listing:
+    """List each file once, by its real path if that is below a root and else by the first link that leads to it.
+
+    Links into the folders `elsewhere` are not followed. `checkpoint` is called for each folder and may raise.
+    """
+    walker = _Walker([*LITTER, *exclude], checkpoint)
+    real_roots = {root: os.path.realpath(root) for root in sorted(roots)}
+    for root, real in real_roots.items():
+        walker.descend(root, real)
+    while walker.links:
+        link = walker.links.popleft()
+        target = os.path.realpath(link)
+        # A link to a folder above the collection would pull in everything beside it.
+        leads_up = any(is_within(root, target) for root in real_roots.values())
+        if not leads_up and not any(is_within(target, folder) for folder in elsewhere):
+            walker.follow(link, target)
+    return walker.listing
+
+
+def _matcher(patterns: Iterable[str], start: str) -> Callable[[str], object]:
+    """Only * and ? are special, since names are full of [brackets]."""
+    wildcards = {"*": r"[^/\\]*", "?": r"[^/\\]", "/": r"[/\\]", "\\": r"[/\\]"}
+    spelled = {normalize(form, pattern) for pattern in patterns for form in ("NFC", "NFD")}
+    regexes = ["".join(wildcards.get(letter) or re.escape(letter) for letter in pattern) for pattern in spelled]
+    return re.compile(rf"{start}(?:{'|'.join(regexes) or '(?!)'})\Z", re.IGNORECASE).match
+
+
+class _Walker:
+    def __init__(self, patterns: list[str], checkpoint: Callable[[], None]) -> None:
+        patterns = [re.sub(r"^(\*\*?)?[/\\]|[/\\]\*{0,2}$", "", os.path.expanduser(each)) for each in patterns]
+        paths = [pattern for pattern in patterns if "/" in pattern or "\\" in pattern]
+        self.excludes_name = _matcher(set(patterns) - set(paths), "")
+        self.excludes_path = _matcher(paths, r"(?s:.*[/\\])?") if paths else None
+        self.checkpoint = checkpoint
+        self.listing = Listing()
+        self.links: deque[str] = deque()
+        self.seen: set[str] = set()
+
+    def descend(self, top: str, real_top: str) -> None:
+        folders = [(top, real_top)]
+        while folders:
+            folder, real = folders.pop()
+            if real not in self.seen:
+                self.seen.add(real)
+                self.checkpoint()
+                try:
+                    folders += [(entry.path, os.path.join(real, entry.name)) for entry in self._list(folder)]
+                except OSError as error:
+                    self.listing.unreadable[folder] = error.strerror or str(error)
+
+    def follow(self, link: str, target: str) -> None:
+        try:
+            status = os.stat(link)
+        except OSError:  # It dangles, or points at itself.
+            return
+        if stat.S_ISDIR(status.st_mode):
+            self.descend(link, target)
+        elif stat.S_ISREG(status.st_mode) and _is_music(link) and not self._is_listed(target):
+            self.seen.add(target)
+            self.listing.files[link] = status.st_size, status.st_mtime_ns
+
+    def _is_listed(self, target: str) -> bool:
+        return target in self.seen or target in self.listing.files
+
+    def _list(self, folder: str) -> list[os.DirEntry[str]]:
+        """Record a folder's files and links, and return its subfolders."""
+        subfolders, links = [], []
+        files, excludes_name, excludes_path = self.listing.files, self.excludes_name, self.excludes_path
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                if excludes_name(name) or (excludes_path and excludes_path(entry.path)):
+                    continue
+                try:
+                    if entry.is_file(follow_symlinks=False):
+                        if _is_music(name):
+                            status = entry.stat()
+                            files[entry.path] = status.st_size, status.st_mtime_ns
+                    elif entry.is_symlink() or _is_junction(entry):
+                        links.append(entry.path)
+                    elif entry.is_dir():
+                        subfolders.append(entry)
+                except OSError as error:
+                    self.listing.unreadable[entry.path] = error.strerror or str(error)
+        # In a fixed order, so that of two links to one place the same one wins in every scan.
+        self.links += sorted(links)
+        return sorted(subfolders, key=lambda entry: entry.name)
+
+
+def _is_music(name: str) -> bool:
+    _, dot, suffix = name.rpartition(".")
+    return bool(dot) and suffix.lower() in SUFFIXES
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    return os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003
