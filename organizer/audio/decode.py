@@ -37,6 +37,7 @@ class DecodeError(OrganizerError):
 class Excerpts:
     parts: list[Samples]
     duration: float | None
+    source_rate: int
 
 
 def read_excerpts(path: str, *, rate: int, whole: bool = False) -> Excerpts:
@@ -57,7 +58,7 @@ def read_excerpts(path: str, *, rate: int, whole: bool = False) -> Excerpts:
         raise DecodeError(f"not decodable audio ({error.strerror})") from error
     if sum(map(len, parts)) < SHORTEST_SECONDS * rate:
         raise DecodeError(reader.why_empty())
-    return Excerpts(parts, reader.duration)
+    return Excerpts(parts, reader.duration, reader.source_rate)
 
 
 def _is_io_error(error: av.error.FFmpegError) -> bool:
@@ -76,6 +77,7 @@ class _Reader:
             raise DecodeError("unknown codec or copy protection (DRM)")
         self.stream.codec_context.thread_count = 1
         self.duration = container.duration / av.time_base if container.duration else None
+        self.source_rate = rate
         self.decoded_seconds = 0.0
         self.bad_packets = 0
         self.frames = self._decode()
@@ -135,7 +137,7 @@ class _Reader:
         return [joined for fifo in fifos if (joined := fifo.read()) is not None]
 
     def _mono(self, frame: av.AudioFrame) -> Samples:
-        channels = frame.layout.nb_channels
+        channels, self.source_rate = frame.layout.nb_channels, frame.sample_rate
         if frame.format.name != "fltp":
             frame = av.AudioResampler(format="flt").resample(frame)[0]
         planes = [np.frombuffer(plane, np.float32) for plane in frame.planes]

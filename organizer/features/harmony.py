@@ -1,0 +1,70 @@
+"""Blocks on pitch and harmony, none of which depends on the key."""
+
+from functools import cache
+
+import numpy as np
+from scipy.fft import irfft, rfft
+
+from organizer.features.spectra import Array, triangles
+from organizer.features.statistics import change, merge, modulation, pool
+from organizer.features.views import FINE_HZ, FINE_RATE, Views
+
+_OCTAVES = 6  # from 110 Hz, three steps to a semitone
+_BINS = 668
+_INTERVALS = np.array([0, 1, 2, 3, 4, *range(6, 37, 3)])
+
+
+@cache
+def _pitch_bank() -> Array:
+    hertz, points = FINE_HZ[:_BINS], 110 * 2 ** (np.arange(-1, 36 * _OCTAVES + 1) / 36)
+    # Where the steps are closer together than the bins, interpolate.
+    between = np.maximum(0, 1 - np.abs(hertz[:, None] - points[1:-1]) / hertz[1])
+    bank = np.where(points[2:] - points[:-2] < 2 * hertz[1], between, triangles(hertz, points))
+    return (bank / bank.sum(axis=0)).astype(np.float32)
+
+
+@cache
+def _sharpen() -> Array:
+    near = np.abs(np.arange(36 * _OCTAVES) - np.arange(36 * _OCTAVES)[:, None]) <= 6
+    return (np.eye(len(near)) - near / near.sum(axis=0)).astype(np.float32)
+
+
+def _tuning(pitches: Array) -> Array:
+    """How much of each octave sits on one equal-tempered grid, at a moment and throughout."""
+    thirds = np.exp(2j * np.pi * np.arange(3) / 3)
+    octaves = pitches.reshape(len(pitches), _OCTAVES, 36)
+    phase, total = octaves @ np.tile(thirds, 12).astype(np.complex64), octaves.sum(axis=2) + 1e-6
+    momentary = np.abs(phase) / total
+    lasting = [np.abs(phase.mean(axis=0)), np.abs(pool(phase, 16)).mean(axis=0)] / total.mean(axis=0)
+    return np.array([*lasting, momentary.mean(axis=0), momentary.std(axis=0)])
+
+
+def _intervals(pitches: Array) -> Array:
+    """How often partials lie each interval apart, at once and a moment later, in a low and a high register."""
+    peaks, rows = pitches @ _sharpen(), []
+    for register in (peaks[:, :108], peaks[:, 72:]):
+        spectrum = rfft(register, 192)
+        lagged = irfft([np.vecdot(spectrum[: len(spectrum) - lag], spectrum[lag:], axis=0) for lag in (0, 2, 6)])
+        rows.append((lagged[:, _INTERVALS] + lagged[:, -_INTERVALS]) / (lagged[0, 0] + 1e-9))
+    return np.array(rows)
+
+
+def harmony(views: Views) -> dict[str, Array]:
+    pitches = (np.maximum(views.ripple[:, :_BINS], 0) * np.sqrt(views.fine[:, :_BINS])) @ _pitch_bank()
+    notes = pool(merge(pitches, 3), 2)
+    chroma = pool(notes[:, :60].reshape(-1, 5, 12).sum(axis=1), 2)
+    # Transposing only turns the phases of these six coefficients.
+    circle = rfft(chroma / (chroma.mean(axis=1, keepdims=True) + 1e-6))[:, 1:]
+    # In these products the turns cancel, and what is left tells major from minor.
+    chords = np.array(
+        [(circle[:, i] * circle[:, j] * circle[:, i + j + 1].conj()).mean() for i in range(3) for j in range(i, 5 - i)]
+    )
+    spread = [np.abs(circle).mean(axis=0), np.abs(circle.mean(axis=0)) + 0.15, circle.std(axis=0)]
+    changes = [np.abs(change(circle, 2**i)).mean(axis=0) for i in range(5)]
+    return {
+        "tuning": _tuning(pitches),
+        "chroma change": np.log(np.array(spread + changes) + 0.05),
+        "chord types": np.arcsinh([chords.real, chords.imag]),
+        "note modulation": merge(modulation(notes / (notes.mean() + 1e-6), frame_rate=FINE_RATE / 2, bands=6), 6),
+        "intervals": _intervals(pitches),
+    }

@@ -1,0 +1,45 @@
+"""Spectra and filter banks that the features share. Time runs along axis 0, and everything is float32."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.fft import rfft
+
+Array = NDArray[np.float32]
+
+RATE = 22050
+
+
+def magnitudes(samples: Array, *, size: int, hop: int, bins: int | None = None) -> Array:
+    """Short-time spectrum under a symmetric Hann window, (frames, bins). A sine's peak is its amplitude."""
+    window = np.hanning(size)
+    frames = sliding_window_view(samples, size)[::hop] * (2 * window / window.sum()).astype(np.float32)
+    return np.abs(rfft(frames)[:, :bins])
+
+
+def mel_points(bands: int, low: float, high: float) -> NDArray[np.float64]:
+    """The corners in hertz of triangular filters equally spaced on the HTK mel scale."""
+    return np.geomspace(700 + low, 700 + high, bands + 2) - 700
+
+
+def triangles(axis: NDArray, points: NDArray) -> Array:
+    """Triangles of height 1 between successive `points`, sampled at `axis`: (len(axis), len(points) - 2)."""
+    rising = (axis[:, None] - points[:-2]) / (points[1:-1] - points[:-2])
+    falling = (points[2:] - axis[:, None]) / (points[2:] - points[1:-1])
+    return np.maximum(0, np.minimum(rising, falling)).astype(np.float32)
+
+
+@cache
+def cosine_basis(size: int) -> Array:
+    """The orthonormal DCT-II as a matrix that multiplies from the right."""
+    basis = np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(size)))
+    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+
+
+def averages(axis: NDArray, points: NDArray) -> Array:
+    """Triangles that each sum to 1. One too narrow to hold a sample takes the nearest."""
+    bank = triangles(axis, points)
+    bank[np.abs(axis[:, None] - points[1:-1]).argmin(axis=0), np.arange(bank.shape[1])] += 1e-6
+    return bank / bank.sum(axis=0)

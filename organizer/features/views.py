@@ -1,0 +1,72 @@
+"""One excerpt at two resolutions: what every block of the descriptor starts from.
+
+Nothing above 9 kHz is used, so an encoder's low-pass filter cannot show.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from organizer.features.spectra import RATE, Array, averages, magnitudes, mel_points
+
+TOP_HZ = 9000
+FAST_SIZE, FAST_HOP = 512, 128
+FINE_SIZE, FINE_HOP = 2048, 512
+FAST_RATE, FINE_RATE = RATE / FAST_HOP, RATE / FINE_HOP
+FINE_BINS = 848
+FINE_HZ = np.arange(FINE_BINS) * RATE / FINE_SIZE
+
+_RIPPLE_BINS = 15
+
+
+@dataclass(frozen=True)
+class Views:
+    samples: Array
+    power: Array  # (fast frames, 257)
+    envelopes: Array  # log power, (fast frames, 32 mel bands)
+    fine: Array  # magnitudes, (fine frames, 848)
+    log_fine: Array
+    levels: Array  # log power, (fine frames, 64 mel bands)
+    ripple: Array  # log_fine less its local mean: partials without the spectral envelope
+
+
+@cache
+def _mel(size: int, bins: int, bands: int) -> Array:
+    return averages(np.arange(bins) * RATE / size, mel_points(bands, 20, TOP_HZ))
+
+
+def _fill_top(spectrum: Array, size: int, bandwidth: float) -> Array:
+    """Continue the spectrum of a low-rate file upwards, or its empty top would decide its genre."""
+    edge = int(0.9 * bandwidth * size / RATE)
+    if bandwidth < TOP_HZ and edge > 8:
+        above = np.arange(edge, spectrum.shape[1])
+        below = edge - 1 - (above - edge) % (edge // 3)
+        spectrum[:, edge:] = spectrum[:, below] * ((below / above) ** 1.3).astype(np.float32)
+    return spectrum
+
+
+def _local_mean(values: Array) -> Array:
+    """Means over 15 bins, as sums of 3 and then of 5 such sums."""
+    padded = np.pad(values, ((0, 0), (_RIPPLE_BINS // 2,) * 2), mode="symmetric")
+    threes = padded[:, :-2] + padded[:, 1:-1]
+    threes += padded[:, 2:]
+    total = threes[:, :FINE_BINS].copy()
+    for shift in range(3, _RIPPLE_BINS, 3):
+        total += threes[:, shift : shift + FINE_BINS]
+    return total / _RIPPLE_BINS
+
+
+def look_at(samples: Array, *, bandwidth: float) -> Views:
+    power = np.square(_fill_top(magnitudes(samples, size=FAST_SIZE, hop=FAST_HOP), FAST_SIZE, bandwidth))
+    fine = _fill_top(magnitudes(samples, size=FINE_SIZE, hop=FINE_HOP, bins=FINE_BINS), FINE_SIZE, bandwidth)
+    log_fine = np.log(fine + 2e-4)
+    return Views(
+        samples=samples,
+        power=power,
+        envelopes=np.log(power @ _mel(FAST_SIZE, power.shape[1], 32) + 4e-7),
+        fine=fine,
+        log_fine=log_fine,
+        levels=np.log(np.square(fine) @ _mel(FINE_SIZE, FINE_BINS, 64) + 1.2e-7),
+        ripple=log_fine - _local_mean(log_fine),
+    )
