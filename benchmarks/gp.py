@@ -24,7 +24,7 @@ from organizer.learn.gp.kernels import make_kernel
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("table", help="a CSV with a genre column and numeric features")
-    parser.add_argument("--folds", type=int, default=3, help="how many of the ten folds to run")
+    parser.add_argument("--folds", type=int, default=10, help="how many of the ten folds to run")
     arguments = parser.parse_args()
     table = read_feature_table(arguments.table)
     genres = table.examples.classes

@@ -48,14 +48,15 @@ class Evidence:
         return value, gradient
 
     def maximise(self) -> Kernel:
-        # L-BFGS-B first steps by the whole gradient, so the scale decides whether that is a sensible distance.
-        scale = -1 / np.sqrt(self.targets.size)
+        # L-BFGS-B first steps by the whole gradient. Curvature grows with the data, so this keeps that step modest.
+        scale = -15 / self.targets.size
 
         def loss(theta: np.ndarray) -> tuple[float, np.ndarray]:
             value, gradient = self(theta)
             return scale * value, scale * gradient
 
-        options = {"ftol": 1e-4, "maxfun": 50}
+        # The evidence has a long flat ridge, along which predictions hardly change.
+        options = {"gtol": 5e-3, "ftol": 1e-5, "maxfun": 50}
         best = minimize(loss, self.kernel.theta, jac=True, bounds=self.kernel.bounds, options=options)
         return self.kernel.clone_with_theta(best.x)
 

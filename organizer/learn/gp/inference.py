@@ -8,6 +8,7 @@ from organizer.learn.gp.likelihoods import Likelihood
 from organizer.learn.gp.priors import ExactPosterior, Posterior, Prior
 
 MAX_STEPS = 200
+STEPS_PER_FACTOR = 4
 
 
 @dataclass
@@ -48,20 +49,31 @@ def laplace(
     def objective(weights: np.ndarray, f: np.ndarray) -> float:
         return float(likelihood.derivatives(y * f)[0].sum() - weights @ f / 2)
 
-    weights = np.zeros(len(y)) if start is None else prior.condition(start.precision).weights(start.shift)
+    def climb(posterior: Posterior, weights: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        """One step with the posterior's curvature, and whether it was within the tolerance."""
+        step = posterior.weights(y * likelihood.derivatives(y * f)[1] + posterior.precision * f) - weights
+        move, height = prior.times(step), objective(weights, f)
+        # A full step can overshoot when the prior is very wide.
+        while np.abs(move).max() > tolerance and objective(weights + step, f + move) < height:
+            step, move = step / 2, move / 2
+        return weights + step, f + move, np.abs(move).max() <= tolerance
+
+    _, first, second, _ = likelihood.derivatives(np.zeros(len(y)))
+    sites = start or Sites(-second, y * first)
+    posterior = prior.condition(sites.precision)
+    weights = posterior.weights(sites.shift)
     f = prior.times(weights)
     for _ in range(MAX_STEPS):
+        # A step costs a tenth of a factorisation, so each factorisation serves several before it is renewed.
+        for _ in range(STEPS_PER_FACTOR):
+            weights, f, settled = climb(posterior, weights, f)
+            if settled:
+                break
         _, first, second, third = likelihood.derivatives(y * f)
         sites = Sites(-second, y * first - second * f)
         posterior = prior.condition(sites.precision)
-        step = posterior.weights(sites.shift) - weights
-        move = prior.times(step)
-        height, size = objective(weights, f), 1.0
-        # A full step can overshoot when the prior is very wide.
-        while size * np.abs(move).max() > tolerance and objective(weights + size * step, f + size * move) < height:
-            size /= 2
-        weights, f = weights + size * step, f + size * move
-        if size * np.abs(move).max() <= tolerance:
+        weights, f, settled = climb(posterior, weights, f)
+        if settled:
             break
     return Approximation(sites, posterior, weights, objective(weights, f) - posterior.factor.log_det / 2, y * third)
 
