@@ -34,8 +34,6 @@ def audio_id(path: str) -> bytes | None:
             return digest
         first, last = _SPANS.get(format, _bare_stream)(file, start, end)
         # A file that is cut short claims more than it has.
-        if not first < min(last, end):
-            first, last = start, end
         length = (last if last <= file.seek(0, os.SEEK_END) else end) - first
         if length <= 0:
             return None
@@ -116,7 +114,7 @@ def _mp4(file: BinaryIO, start: int, end: int) -> Span:
         if size < 8 or start >= end:
             break
     # A fragmented file has many, with no tags between them.
-    return (spans[0][0], spans[-1][1]) if len(spans) > 2 else max(spans, key=_length, default=(0, 0))
+    return (spans[0][0], spans[-1][1]) if len(spans) > 2 else max(spans, key=_length, default=(0, end))
 
 
 def _length(span: Span) -> int:
@@ -125,7 +123,9 @@ def _length(span: Span) -> int:
 
 def _asf(file: BinaryIO, start: int, end: int) -> Span:
     data = min(start + int.from_bytes(_read(file, start + 16, 8), "little"), end)
-    return data + 50, data + int.from_bytes(_read(file, data + 16, 8), "little")
+    size = int.from_bytes(_read(file, data + 16, 8), "little")
+    # A recorded broadcast leaves the size at 0.
+    return data + 50, data + size if size > 50 else end
 
 
 def _dsf(file: BinaryIO, start: int, end: int) -> Span:
@@ -135,8 +135,13 @@ def _dsf(file: BinaryIO, start: int, end: int) -> Span:
 
 def _chunk(format: Format, *names: bytes) -> Callable[[BinaryIO, int, int], Span]:
     def span(file: BinaryIO, start: int, end: int) -> Span:
-        sound = (chunk for chunk in top_chunks(file, format, start) if chunk.name in names)
-        return next(((chunk.data_start, chunk.data_start + chunk.size) for chunk in sound), (0, 0))
+        chunks = top_chunks(file, format, start)
+        sound = next((chunk for chunk in chunks if chunk.name in names), None)
+        if sound is None:
+            return start, end
+        # A recorder that was interrupted leaves a size far short of the sound that follows.
+        understated = sound is chunks[-1] and end - sound.end > _WINDOW
+        return sound.data_start, end if understated else sound.data_start + sound.size
 
     return span
 

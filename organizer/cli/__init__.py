@@ -1,7 +1,17 @@
 """The `organizer` command. Each module here is one command, and imports what is heavy inside its function."""
 
+import gc
+import os
+
 
 def main() -> None:
+    # Idle BLAS threads would spin, on the cores that the scan's workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Imports and long lists make many objects and no garbage; the default would search through them again and again.
+    gc.set_threshold(100_000)
     from organizer.cli.app import main as run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # Nor is one last search at exit of any use.

@@ -11,15 +11,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from organizer.errors import OrganizerError, did_you_mean
 from organizer.library.genres import drop_unused_genres, find_genre, genre_ids
+from organizer.library.names import is_named
 from organizer.library.paths import AnyPath, ids_at
 from organizer.library.schema import genres, labels, tracks
 from organizer.library.store import Library, among
-from organizer.text import fold, printable
+from organizer.text import fold
 
 Origin = Literal["track", "group", "tags"]
 
@@ -128,22 +129,23 @@ def _choose(db: Connection, paths: Sequence[AnyPath], artist: str | None, album:
     if artist is None and album is None:
         return chosen
     where = [among(tracks.c.id, chosen)] if paths else []
-    for what, name, columns in [
-        ("artist", artist, tracks.c["artist", "album_artist"]),
-        ("album", album, [tracks.c.album]),
-    ]:
-        if name is not None:
-            matches = or_(*(func.fold(column) == fold(printable(name)) for column in columns))
-            if db.scalar(select(tracks.c.id).where(*where, matches).limit(1)) is None:
-                known = filter(None, db.scalars(select(*columns).where(*where).distinct()))
-                raise OrganizerError(
-                    f"No track{' there' * bool(where)} has the {what} '{name}'.{did_you_mean(name, known)}"
-                )
-            where.append(matches)
+    if artist is not None:
+        where.append(_existing(db, where, "artist", artist))
+    if album is not None:
+        where.append(_existing(db, where, "album", album))
     rows = db.execute(select(*tracks.c["id", "path", "artist", "album_artist"]).where(*where)).all()
     if artist is None and not paths:
         _refuse_namesakes(album, rows)
     return {row.id: chosen.get(row.id, "group") for row in rows}
+
+
+def _existing(db: Connection, where: list[ColumnElement[bool]], column: str, name: str) -> ColumnElement[bool]:
+    """The condition for an artist or album, which some of the tracks in `where` must meet."""
+    condition = is_named(column, name)
+    if db.scalar(select(tracks.c.id).where(*where, condition).limit(1)) is None:
+        known = db.scalars(select(tracks.c[column]).where(*where, tracks.c[column].is_not(None)).distinct())
+        raise OrganizerError(f"No track{' there' * bool(where)} has the {column} '{name}'.{did_you_mean(name, known)}")
+    return condition
 
 
 def _refuse_namesakes(album: str | None, rows: Sequence[Row[Any]]) -> None:

@@ -49,7 +49,7 @@ class Locator:
         # A file that exists but is not in the library has not moved, and a namesake must not get its label.
         if moved and not os.path.lexists(place) and (found := self._by_ending(path)):
             return found
-        raise not_in_library(path if others or not moved else place)
+        raise not_in_library(place if os.path.lexists(place) else path)
 
     def _among(self, places: list[str], typed: str) -> Found | None:
         for look_up in (self._exactly, self._through_links, self._loosely):

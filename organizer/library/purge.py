@@ -22,7 +22,7 @@ class PurgeReport:
 def purge_missing(library: Library, paths: Sequence[AnyPath] = (), *, labelled: bool = False) -> PurgeReport:
     """Remove the tracks that the last scan found missing, anywhere or under `paths`."""
     with library.job_lock("scan"), library.write() as db:
-        chosen = tracks.c.missing.is_(True)
+        chosen: ColumnElement[bool] = tracks.c.missing
         if paths:
             chosen &= among(tracks.c.id, [id_ for path in paths for id_ in ids_at(db, path)[0]])
         return _remove(db, chosen, labelled)

@@ -155,7 +155,7 @@ class _Scan:
         finished = tracks.c.scanned_with == catalogue.version
         if retry:
             finished &= tracks.c.problem.is_(None)
-        columns = select(*tracks.c["id", "path", "size", "mtime_ns", "missing"], finished)
+        columns = select(tracks.c.id, tracks.c.path, tracks.c.size, tracks.c.mtime_ns, tracks.c.missing, finished)
         with self.library.read() as db:
             for folder in self._outermost():
                 for id_, stored, size, mtime_ns, missing, done in db.execute(columns.where(at_or_under(folder))):

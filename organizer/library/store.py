@@ -144,12 +144,13 @@ _CAUSES = {
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-    # SQLite's own lower() and LIKE know only ASCII. Paths arrive as bytes.
-    connection.create_function("fold", 1, lambda text: text and fold(_valid_text(text)), deterministic=True)
+    connection.create_function("fold", -1, _fold, deterministic=True)
 
 
-def _valid_text(text: str | bytes) -> str:
-    return text.decode(errors="replace") if isinstance(text, bytes) else text
+def _fold(*values: str | bytes | None) -> str | None:
+    """SQLite's own lower() and LIKE know only ASCII. Paths arrive as bytes."""
+    texts = [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values if value]
+    return fold(" ".join(texts)) if texts else None
 
 
 def revisions(db: Connection) -> dict[str, int]:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from organizer.errors import OrganizerError
+from organizer.library.names import has_words, is_named
 from organizer.library.paths import AnyPath, ids_at
 from organizer.library.schema import genres, labels, ratings, tracks
 from organizer.library.store import Library, among
@@ -118,26 +119,20 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     if filter.problem is not None:
         where.append(tracks.c.problem.is_not(None) if filter.problem else tracks.c.problem.is_(None))
     if filter.artist is not None:
-        artist = _key(filter.artist)
-        where.append(or_(func.fold(tracks.c.artist) == artist, func.fold(tracks.c.album_artist) == artist))
+        where.append(is_named("artist", filter.artist))
     if filter.album is not None:
-        where.append(func.fold(tracks.c.album) == _key(filter.album))
-    for word in _key(filter.search or "").split():
-        searched = (tracks.c.path, tracks.c.title, tracks.c.artist, tracks.c.album)
-        where.append(or_(*(func.instr(func.fold(column), word) > 0 for column in searched)))
-    order = {
+        where.append(is_named("album", filter.album))
+    if filter.search:
+        where.append(has_words(filter.search))
+    orders: dict[str | None, list[ColumnElement[Any]]] = {
         "artist": [tracks.c.artist.collate("nocase").nulls_last(), tracks.c.album, tracks.c.track_number],
         "title": [tracks.c.title.collate("nocase").nulls_last()],
-    }.get(filter.order or "", [])
-    ids = list(db.scalars(select(tracks.c.id).where(*where).order_by(*order, tracks.c.path)))
+    }
+    ids = list(db.scalars(select(tracks.c.id).where(*where).order_by(*orders.get(filter.order, []), tracks.c.path)))
     if filter.ids is not None and filter.order is None:
         found = set(ids)
         return [int(id_) for id_ in dict.fromkeys(filter.ids) if id_ in found]
     return ids
-
-
-def _key(typed: str) -> str:
-    return fold(os.fsencode(typed).decode(errors="replace"))
 
 
 def _positions(ids: NDArray[np.int64], sorted_ids: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -45,8 +45,9 @@ def walk(
     real_roots = {root: os.path.realpath(root) for root in sorted(roots)}
     for root, real in real_roots.items():
         walker.descend(root, real)
-    while walker.links:
-        link = walker.links.popleft()
+    # Folders before files, so that a file's links are weighed when all that may hold the file itself is known.
+    while links := walker.folder_links or walker.file_links:
+        link = links.popleft()
         target = os.path.realpath(link)
         # A link to a folder above the collection would pull in everything beside it.
         leads_up = any(is_within(root, target) for root in real_roots.values())
@@ -71,15 +72,16 @@ class _Walker:
         self.excludes_path = _matcher(paths, r"(?s:.*[/\\])?") if paths else None
         self.checkpoint = checkpoint
         self.listing = Listing()
-        self.links: deque[str] = deque()
-        self.seen: set[str] = set()
+        self.folder_links: deque[str] = deque()
+        self.file_links: deque[str] = deque()
+        self.seen: dict[str, str] = {}  # The path by which each real folder, or target of a link, was reached.
 
     def descend(self, top: str, real_top: str) -> None:
         folders = [(top, real_top)]
         while folders:
             folder, real = folders.pop()
             if real not in self.seen:
-                self.seen.add(real)
+                self.seen[real] = folder
                 self.checkpoint()
                 try:
                     folders += [(entry.path, os.path.join(real, entry.name)) for entry in self._list(folder)]
@@ -94,11 +96,12 @@ class _Walker:
         if stat.S_ISDIR(status.st_mode):
             self.descend(link, target)
         elif stat.S_ISREG(status.st_mode) and _is_music(link) and not self._is_listed(target):
-            self.seen.add(target)
+            self.seen[target] = link
             self.listing.files[link] = status.st_size, status.st_mtime_ns
 
     def _is_listed(self, target: str) -> bool:
-        return target in self.seen or target in self.listing.files
+        folder, name = os.path.split(target)
+        return target in self.seen or os.path.join(self.seen.get(folder, folder), name) in self.listing.files
 
     def _list(self, folder: str) -> list[os.DirEntry[str]]:
         """Record a folder's files and links, and return its subfolders."""
@@ -121,7 +124,8 @@ class _Walker:
                 except OSError as error:
                     self.listing.unreadable[entry.path] = error.strerror or str(error)
         # In a fixed order, so that of two links to one place the same one wins in every scan.
-        self.links += sorted(links)
+        for link in sorted(links):
+            (self.folder_links if os.path.isdir(link) else self.file_links).append(link)
         return sorted(subfolders, key=lambda entry: entry.name)
 
 

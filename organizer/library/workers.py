@@ -131,9 +131,11 @@ def _serve() -> None:
     os.dup2(2, 1)  # Whatever a library prints must not end up among the answers.
     answers.write(b"!")
     answers.flush()
-    while sys.stdin.buffer.peek(1):
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        answer: tuple[Any, Exception | None]
         try:
-            timeout, function, arguments = pickle.load(sys.stdin.buffer)
+            timeout, function, arguments = pickle.load(requests)
             # A watchdog thread in C, which ends the process even while a decoder holds the interpreter's lock.
             faulthandler.dump_traceback_later(timeout, exit=True)
             answer = function(*arguments), None

@@ -1,0 +1,87 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from organizer import sheets
+from organizer.sheets import Row, SheetError, read_sheet, write_sheet
+
+COLUMNS = ("path", "genre")
+CLEAN = 'path,genre\n"Café, Bar.mp3",Électro\nb.mp3,Rock\n'
+
+
+def read(tmp_path, text, encoding="utf-8", required=COLUMNS):
+    (tmp_path / "sheet.csv").write_bytes(text.encode(encoding))
+    return read_sheet(tmp_path / "sheet.csv", required)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN, "utf-8-sig"),
+        (CLEAN.replace("\n", "\r\n"), "cp1252"),
+        (CLEAN.replace("\n", "\r"), "utf-8"),
+        ("path\tgenre\r\nCafé, Bar.mp3\tÉlectro\r\nb.mp3\tRock\r\n", "utf-16"),
+        ("sep=;\npath;genre\nCafé, Bar.mp3;Électro\nb.mp3;Rock", "utf-8"),
+        ('My labels, by genre\n\n PATH , Genre ,,\n,,,\n"Café, Bar.mp3" , Électro,,\n\nb.mp3,Rock\n,\n', "utf-8"),
+        ('Genre,Notes,File\nÉlectro,"two\nlines","Café, Bar.mp3"\nGenre,Notes,File\nRock,,b.mp3\n', "utf-8"),
+    ],
+)
+def test_sheets_as_people_save_them(tmp_path, text, encoding):
+    rows = read(tmp_path, text, encoding).rows
+    assert [(row["path"], row["genre"]) for row in rows] == [("Café, Bar.mp3", "Électro"), ("b.mp3", "Rock")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no header row with the columns path,genre"),
+        ("a.mp3,Rock\n", "no header row with the columns path,genre"),
+        ("path,genre,Genre\n", "two columns called 'genre'"),
+        ("Title\n\npath,genre\na.mp3,Rock\nb.mp3,Folk, World\n", "row 5: it has more cells than the header"),
+        ("PK\3\4", "workbook"),
+        ("p\0a\0t\0h\0", "not text"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, message):
+    with pytest.raises(SheetError, match=message):
+        read(tmp_path, text)
+
+
+def test_limits(tmp_path):
+    with pytest.raises(SheetError, match="too large"):
+        read(tmp_path, "path,genre" + "\n" * (sheets.MAX_ROWS + 1))
+    with open(tmp_path / "sheet.csv", "wb") as file:
+        file.truncate(sheets.MAX_BYTES + 1)
+    with pytest.raises(SheetError, match="too large"):
+        read_sheet(tmp_path / "sheet.csv")
+
+
+def test_a_table_needs_no_known_columns(tmp_path):
+    sheet = read(tmp_path, "Features, 2020\nmfcc1;mfcc2;Genre\n0,5;-1,5e-1;rock\n", required=())
+    assert sheet.columns == ["mfcc1", "mfcc2", "genre"]
+    assert [sheet.rows[0].number(column) for column in sheet.columns[:2]] == [0.5, -0.15]
+
+
+@pytest.mark.parametrize("text", ["", "high", "nan", "inf", "1,2.3"])
+def test_what_is_not_a_number(text):
+    with pytest.raises(SheetError, match="valence is"):
+        Row(2, {"valence": text}).number("valence")
+
+
+@given(st.lists(st.text("=+-@' ,;\"\né€a1", min_size=1).map(str.strip).filter(bool), max_size=5))
+def test_text_comes_back_whole_and_is_never_a_formula(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("sheet") / "out.csv"
+    write_sheet(path, COLUMNS, [(text, text) for text in texts])
+    assert [row["genre"] for row in read_sheet(path, COLUMNS).rows] == texts
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(file) for cell in row)
+
+
+def test_only_a_csv_file_is_ever_replaced(tmp_path):
+    (tmp_path / "song.mp3").write_bytes(b"music")
+    with pytest.raises(SheetError, match="should end in .csv"):
+        write_sheet(tmp_path / "song.mp3", COLUMNS, [])
+    assert (tmp_path / "song.mp3").read_bytes() == b"music"
