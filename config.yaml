@@ -39,8 +39,22 @@ deep:
   model: openai/whisper-tiny
 
 tags:
+  # Give a tagged file its old modification time. Servers and backups that go by that time then miss the edit.
+  keep_mtime: false
+  # Tag a file that has other hard links. It becomes a file of its own, and the other names keep the old content.
+  break_hard_links: false
 
 playlists:
+  # m3u8, or m3u for MPD.
+  format: m3u8
+  # relative (to the playlist) or absolute.
+  paths: relative
+  # Write paths relative to this folder instead: for MPD, its music_directory.
+  relative_to: ""
+  # What a server in a container calls the folder relative_to, such as /music.
+  prefix: ""
+  # Leave out unsure guesses.
+  confident: false
 
 mood:
   # The kernel of the regression from sound to valence and arousal; as for gp above.

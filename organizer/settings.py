@@ -55,12 +55,17 @@ class DeepSettings(Section):
 
 @dataclass
 class TagSettings(Section):
-    pass
+    keep_mtime: bool = False
+    break_hard_links: bool = False
 
 
 @dataclass
 class PlaylistSettings(Section):
-    pass
+    format: Literal["m3u8", "m3u"] = "m3u8"
+    paths: Literal["relative", "absolute"] = "relative"
+    relative_to: str = ""
+    prefix: str = ""
+    confident: bool = False
 
 
 @dataclass

@@ -10,6 +10,7 @@ down_revision = None
 def upgrade() -> None:
     _create_tracks()
     _create_labels()
+    _create_journal()
     _create_revisions()
 
 
@@ -81,6 +82,41 @@ def _create_labels() -> None:
         sa.Column("track_id", sa.Integer, sa.ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True),
         sa.Column("valence", sa.Float, nullable=False),
         sa.Column("arousal", sa.Float, nullable=False),
+    )
+
+
+def _create_journal() -> None:
+    op.create_table(
+        "tag_runs",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("undone", sa.Boolean, nullable=False),
+    )
+    op.create_table(
+        "tag_writes",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("run_id", sa.Integer, sa.ForeignKey("tag_runs.id"), nullable=False, index=True),
+        sa.Column("track_id", sa.Integer, nullable=False),
+        sa.Column("audio_id", sa.LargeBinary),
+        sa.Column("state", sa.Text, nullable=False, index=True),
+        sa.Column("genre", sa.Text),
+        sa.Column("mood", sa.Text),
+        sa.Column("labelled", sa.Boolean, nullable=False),
+        sa.Column("old_genre", sa.Text),
+        sa.Column("old_digest", sa.LargeBinary, nullable=False),
+        sa.Column("new_digest", sa.LargeBinary, nullable=False),
+        sa.Column("reverse", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "tag_temporaries",
+        sa.Column("path", sa.LargeBinary, primary_key=True),
+        sa.Column("track_id", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "playlists",
+        sa.Column("folder", sa.LargeBinary, primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("digest", sa.LargeBinary, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
     )
 
 

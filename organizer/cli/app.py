@@ -16,6 +16,8 @@ from organizer.errors import OrganizerError
 
 # In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
 COMMANDS = [
+    "run",
+    "demo",
     "scan",
     "label",
     "unlabel",
@@ -23,6 +25,9 @@ COMMANDS = [
     "suggest",
     "list",
     "status",
+    "tag",
+    "undo",
+    "playlists",
     "similar",
     "rate",
     "mood",

@@ -13,15 +13,18 @@ _TYPES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG": "image/png", b"GIF8": "imag
 def read_cover(path: str) -> tuple[bytes, str] | None:
     """The front cover, or else any picture, with its media type."""
     with open(path, "rb") as file, parsing():
-        pictures = [picture for layer in read_layers(file) for picture in _pictures(layer)]
-    for _, data in sorted(pictures, key=lambda picture: picture[0] != _FRONT):
-        for magic, media_type in _TYPES.items():
-            if data.startswith(magic):
-                return bytes(data), media_type
+        found = [picture for layer in read_layers(file, partial=True) for picture in pictures(layer)]
+    for _, data in sorted(found, key=lambda picture: picture[0] != _FRONT):
+        if kind := media_type(data):
+            return bytes(data), kind
     return None
 
 
-def _pictures(layer: Layer) -> Iterator[tuple[int, bytes]]:
+def media_type(picture: bytes) -> str | None:
+    return next((kind for magic, kind in _TYPES.items() if picture.startswith(magic)), None)
+
+
+def pictures(layer: Layer) -> Iterator[tuple[int, bytes]]:
     """Each picture's role, as ID3 numbers them, and its data."""
     from mutagen.flac import Picture
 

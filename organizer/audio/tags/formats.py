@@ -66,7 +66,7 @@ _MAGIC = {
     b"\x0b\x77": Format.AC3,
 }
 # Containers that hold no tags we know. They may hold MPEG frames, and must not be taken for an MP3 because of that.
-_FOREIGN = (b"\x1a\x45\xdf\xa3", b"RIFF", b"RIFX", b"riff", b"FORM", b"caff", b"FLV", b".RMF", b".snd", b"\0\0\1\xba")
+_FOREIGN = (b"\x1a\x45\xdf\xa3", b"RIFF", b"RIFX", b"riff", b"FORM", b"caff", b"FLV", b".RMF", b".snd", b"APETAGEX")
 
 
 def id3_size(header: bytes) -> int:
@@ -81,16 +81,19 @@ def unpack_syncsafe(data: bytes) -> int:
     return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(data)))
 
 
+def leading_id3(file: BinaryIO) -> list[tuple[int, int]]:
+    """The start and end of each ID3v2 tag in front of the audio. Careless programs stack them."""
+    spans, start = [], file.seek(0)
+    while size := id3_size(file.read(10)):
+        spans.append((start, start + size))
+        start = file.seek(start + size)
+    return spans
+
+
 def identify(file: BinaryIO) -> tuple[Format | None, int]:
     """The format, or None for one without tags that we know, and where it starts behind any ID3v2 tags."""
-    start = 0
-    while True:
-        file.seek(start)
-        head = file.read(1024)
-        if not (size := id3_size(head)):
-            break
-        start += size
-
+    start = file.seek(max((end for _, end in leading_id3(file)), default=0))
+    head = file.read(1024)
     if head.startswith(b"OggS"):
         return next((format for magic, format in OGG_CODECS.items() if magic in head), None), start
     if head[4:8] in (b"ftyp", b"moov"):

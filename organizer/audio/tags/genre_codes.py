@@ -8,7 +8,7 @@ from mutagen.id3 import TCON
 NAMES: list[str] = TCON.GENRES
 NO_CODE = 255
 
-_NAME_OF = {str(code): name for code, name in enumerate(NAMES)} | {"RX": "Remix", "CR": "Cover", str(NO_CODE): ""}
+_NAME_OF = {str(code): NAMES[code] if code < len(NAMES) else "" for code in range(256)} | {"RX": "Remix", "CR": "Cover"}
 _CODE_OF = {name.casefold(): code for code, name in enumerate(NAMES)}
 _PLACEHOLDERS = {"", "other", "unknown", "unknown genre", "<unknown>", "(null)"}
 _CODED = re.compile(r"((?:\((?:[0-9]{1,3}|RX|CR)\))*)(.*)", re.DOTALL)
@@ -16,6 +16,10 @@ _CODED = re.compile(r"((?:\((?:[0-9]{1,3}|RX|CR)\))*)(.*)", re.DOTALL)
 
 def code_of(genre: str) -> int:
     return _CODE_OF.get(genre.casefold(), NO_CODE)
+
+
+def is_code(genre: str) -> bool:
+    return _decode(genre) != [genre]
 
 
 def genre_names(values: Iterable[str]) -> tuple[str, ...]:

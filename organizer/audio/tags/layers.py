@@ -4,17 +4,17 @@ A file may hold several tags, such as ID3v2, APEv2 and ID3v1. They come in the o
 """
 
 import io
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 from mutagen import apev2, id3
 
 from organizer.audio.tags.chunks import chunk_text, info_lists, top_chunks
 from organizer.audio.tags.errors import TagError
-from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, Format, id3_size, identify
+from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, Format, id3_size, identify, leading_id3
+from organizer.audio.tags.trailers import ape_items, find_trailers
 
 
 class Layer(NamedTuple):
@@ -41,19 +41,27 @@ def parsing() -> Iterator[None]:
         raise TagError(f"damaged tags ({str(error) or type(error).__name__})") from error
 
 
-def read_layers(file: BinaryIO) -> list[Layer]:
-    with parsing():
-        format, start = identify(file)
-        return list(_layers(file, format, start)) if format else []
+def read_layers(file: BinaryIO, *, partial: bool = False) -> list[Layer]:
+    """A damaged tag raises TagError, unless `partial` is set and a better tag was read before it."""
+    layers: list[Layer] = []
+    try:
+        with parsing():
+            format, start = identify(file)
+            for layer in _layers(file, format, start) if format else ():
+                layers.append(layer)
+    except TagError:
+        if not (partial and layers):
+            raise
+    return layers
 
 
 def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
     if format in ID3_STREAMS:
-        yield from _leading_id3(file, start)
-        yield from _trailing(file)
+        yield from _leading_id3(file)
+        yield from _trailing(file, start)
     elif format in APE_STREAMS:
-        yield from _trailing(file)
-        yield from _leading_id3(file, start)
+        yield from _trailing(file, start)
+        yield from _leading_id3(file)
     elif format in (Format.WAVE, Format.AIFF, Format.DSDIFF):
         chunks = top_chunks(file, format, start)
         for chunk in chunks:
@@ -65,7 +73,7 @@ def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
             keys = {b"NAME": "title", b"AUTH": "artist"}
             named = [chunk for chunk in chunks if chunk.name in keys]
             yield _layer("aiff", ((keys[chunk.name], chunk_text(chunk.read(file))) for chunk in named))
-        yield from _leading_id3(file, start)
+        yield from _leading_id3(file)
     elif format is Format.DSF:
         file.seek(20)
         if offset := int.from_bytes(file.read(8), "little"):
@@ -74,8 +82,8 @@ def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
         file.seek(0)
         yield _OWN_TAGS.get(format, _vorbis)(format.mutagen_class(file))
         if format is Format.FLAC:
-            yield from _leading_id3(file, start)
-            yield from _id3v1(file)
+            yield from _leading_id3(file)
+            yield from _trailing(file, start)
 
 
 def _layer(kind: str, pairs: Iterable[tuple[str, Any]]) -> Layer:
@@ -85,27 +93,24 @@ def _layer(kind: str, pairs: Iterable[tuple[str, Any]]) -> Layer:
     return Layer(kind, dict(fields))
 
 
-def _leading_id3(file: BinaryIO, end: int) -> Iterator[Layer]:
-    offset = 0
-    while offset < end:
-        yield from _id3_at(file, offset)
-        file.seek(offset)
-        offset += id3_size(file.read(10))
+def _leading_id3(file: BinaryIO) -> Iterator[Layer]:
+    for start, _ in leading_id3(file):
+        yield from _id3_at(file, start)
 
 
-def _id3_at(file: BinaryIO, offset: int) -> Iterator[Layer]:
+def _id3_at(file: BinaryIO, offset: int, kind: str = "id3") -> Iterator[Layer]:
     file.seek(offset)
     header = file.read(10)
     if size := id3_size(header):
         tag = id3.ID3(io.BytesIO(header + file.read(size - 10)), translate=False, load_v1=False)
-        yield _id3("id3", tag.values())
+        yield _id3(kind, tag.values())
 
 
 def _id3(kind: str, frames: Iterable[Any]) -> Layer:
     pairs: list[tuple[str, Any]] = []
     for frame in frames:
         # ID3v2.2 frames are subclasses of their later namesakes.
-        name = type(frame).__base__.__name__ if len(frame.FrameID) == 3 else frame.FrameID  # type: ignore[union-attr]
+        name = type(frame).__bases__[0].__name__ if len(frame.FrameID) == 3 else frame.FrameID
         if isinstance(frame, id3.TextFrame):
             key = name + frame.HashKey[len(frame.FrameID) :].lower()
             pairs += [(key, str(text)) for text in frame.text]  # type: ignore[attr-defined]
@@ -114,21 +119,26 @@ def _id3(kind: str, frames: Iterable[Any]) -> Layer:
     return _layer(kind, pairs)
 
 
-def _trailing(file: BinaryIO) -> Iterator[Layer]:
-    with suppress(apev2.APENoHeaderError):
-        pairs: list[tuple[str, Any]] = []
-        for key, value in apev2.APEv2(file).items():
+def _trailing(file: BinaryIO, floor: int) -> Iterator[Layer]:
+    for kind, start, end in find_trailers(file, floor):
+        file.seek(start)
+        if kind == "ape":
+            yield _ape(file.read(end - start))
+        elif kind == "id3":
+            yield from _id3_at(file, start, "appended id3")
+        elif kind == "id3v1":
+            yield _id3("id3v1", id3.ParseID3v1(file.read(128), v2_version=3).values())
+
+
+def _ape(data: bytes) -> Layer:
+    pairs: list[tuple[str, Any]] = []
+    try:
+        for key, value in apev2.APEv2(io.BytesIO(bytes(24) + data)).items():
             pairs += [(key.lower(), item) for item in (value if value.kind == apev2.TEXT else [bytes(value)])]
-        yield _layer("ape", pairs)
-    yield from _id3v1(file)
-
-
-def _id3v1(file: BinaryIO) -> Iterator[Layer]:
-    if file.seek(0, os.SEEK_END) > 131:
-        file.seek(-131, os.SEEK_END)
-        data = file.read()
-        if data[3:6] == b"TAG" and not data.startswith(b"APETAGEX"):
-            yield _id3("id3v1", id3.ParseID3v1(data[3:], v2_version=3).values())
+    except apev2.error:
+        # mutagen gives up on a tag that is empty, or has text that is not UTF-8, as APEv1 often does.
+        pairs = [(item.key, item.value if item.is_binary else chunk_text(item.value)) for item in ape_items(data)]
+    return _layer("ape", pairs)
 
 
 def _vorbis(audio: Any) -> Layer:

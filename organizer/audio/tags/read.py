@@ -42,7 +42,7 @@ class Tags:
 def read_tags(path: str) -> Tags:
     """Read a file's tags. A format without tags that we know has none; damaged ones raise TagError."""
     with open(path, "rb") as file:
-        return summarise(read_layers(file))
+        return summarise(read_layers(file, partial=True))
 
 
 def summarise(layers: list[Layer]) -> Tags:

@@ -1,0 +1,85 @@
+"""Replace the genre and mood attributes in the header of an ASF (Windows Media) file."""
+
+import struct
+from collections.abc import Iterator
+from uuid import UUID
+
+from organizer.audio.tags.carry import Carried
+from organizer.audio.tags.edit import Edit, decoded
+from organizer.audio.tags.errors import TagError
+
+_FILE_PROPERTIES = UUID("8CABDCA1-A947-11CF-8EE4-00C00C205365").bytes_le
+_DESCRIPTION = UUID("D2D0A440-E307-11D2-97F0-00A0C95EA850").bytes_le
+_EXTENSION = UUID("5FBF03B5-A92E-11CF-8EE3-00C00C205365").bytes_le
+# The Metadata and Metadata Library objects inside the extension, where a second genre goes.
+_METADATA = {
+    UUID("C5F8CBEA-5BAF-4877-8467-AA8C44FA4CCA").bytes_le,
+    UUID("44231C94-9498-49D1-A141-1D134E457054").bytes_le,
+}
+_OBJECT = struct.Struct("<16sQ")
+_NAMES = {"genre": "WM/Genre", "mood": "WM/Mood"}
+_FIELD_OF = {name.lower(): field for field, name in _NAMES.items()}
+
+
+def edit_asf(edit: Edit, start: int, carried: Carried) -> None:
+    guid, size = _OBJECT.unpack(edit.read(start, start + _OBJECT.size))
+    header = edit.read(start + _OBJECT.size, start + size)
+    objects = list(_objects(header[6:]))
+    if not any(kind == _DESCRIPTION for kind, _ in objects):
+        objects.append((_DESCRIPTION, bytes(2)))
+
+    added = [_descriptor(_NAMES[field], text) for field, text in edit.values.items()]
+    for index, (kind, data) in enumerate(objects):
+        if kind == _DESCRIPTION:
+            objects[index], added = (kind, _edit_attributes(edit, kind, data, added)), []
+        elif kind == _EXTENSION:
+            inner = _join(
+                [(k, _edit_attributes(edit, k, d, []) if k in _METADATA else d) for k, d in _objects(data[22:])]
+            )
+            objects[index] = kind, data[:18] + struct.pack("<I", len(inner)) + inner
+
+    growth = 6 + len(_join(objects)) - len(header)
+    for index, (kind, data) in enumerate(objects):
+        # A recorded broadcast states no file size.
+        if kind == _FILE_PROPERTIES and (file_size := struct.unpack_from("<Q", data, 16)[0]):
+            objects[index] = kind, data[:16] + struct.pack("<Q", file_size + growth) + data[24:]
+    edit.replace(start, start + size, _join([(guid, struct.pack("<I", len(objects)) + header[4:6] + _join(objects))]))
+
+
+def _objects(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    at = 0
+    while at < len(data):
+        guid, size = _OBJECT.unpack_from(data, at)
+        if not _OBJECT.size <= size <= len(data) - at:
+            raise TagError("the ASF header is damaged")
+        yield guid, data[at + _OBJECT.size : at + size]
+        at += size
+
+
+def _join(objects: list[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(_OBJECT.pack(guid, _OBJECT.size + len(data)) + data for guid, data in objects)
+
+
+def _descriptor(name: str, text: str) -> bytes:
+    key, value = (f"{part}\0".encode("utf-16-le") for part in (name, text))
+    return struct.pack("<H", len(key)) + key + struct.pack("<HH", 0, len(value)) + value
+
+
+def _edit_attributes(edit: Edit, kind: bytes, data: bytes, added: list[bytes]) -> bytes:
+    attributes, at = [], 2
+    for _ in range(struct.unpack_from("<H", data)[0]):
+        if kind == _DESCRIPTION:
+            name_at, (name_size,) = at + 2, struct.unpack_from("<H", data, at)
+            value_type, value_size = struct.unpack_from("<HH", data, name_at + name_size)
+            end = name_at + name_size + 4 + value_size
+        else:
+            name_at, (name_size, value_type, value_size) = at + 12, struct.unpack_from("<HHI", data, at + 4)
+            end = name_at + name_size + value_size
+        if end > len(data):
+            raise TagError("an ASF attribute is damaged")
+        field = _FIELD_OF.get(data[name_at : name_at + name_size].decode("utf-16-le", "replace").strip("\0").lower())
+        text = decoded(data[end - value_size : end], "utf-16-le") if field and value_type == 0 else None
+        attributes.append((field, text, data[at:end]))
+        at = end
+    kept, _ = edit.sift(attributes, lambda attribute: attribute[:2])
+    return struct.pack("<H", len(kept) + len(added)) + b"".join([raw for _, _, raw in kept] + added) + data[at:]

@@ -1,0 +1,98 @@
+"""Fields to copy into a new tag.
+
+Readers take the best tag that a file has and ignore the rest, so a new one with just a genre would hide the title.
+"""
+
+from typing import NamedTuple
+
+from organizer.audio.tags.cover import pictures
+from organizer.audio.tags.genre_codes import genre_names
+from organizer.audio.tags.layers import Layer
+
+
+class Names(NamedTuple):
+    """What a field is called, where that is not its name in a Vorbis comment."""
+
+    id3: str | None = None
+    info: str | None = None
+    ape: str | None = None
+
+
+FIELDS = {
+    "TITLE": Names("TIT2", "INAM"),
+    "ARTIST": Names("TPE1", "IART"),
+    "ALBUM": Names("TALB", "IPRD"),
+    "ALBUMARTIST": Names("TPE2", ape="ALBUM ARTIST"),
+    "TRACKNUMBER": Names("TRCK", "IPRT", "TRACK"),
+    "DISCNUMBER": Names("TPOS", ape="DISC"),
+    "DATE": Names("TDRC", "ICRD", "YEAR"),
+    "GENRE": Names("TCON", "IGNR"),
+    "MOOD": Names("TMOO"),
+    "COMMENT": Names("COMM", "ICMT"),
+    "LYRICS": Names("USLT"),
+    "COMPOSER": Names("TCOM", "IMUS"),
+    "LYRICIST": Names("TEXT", "IWRI"),
+    "CONDUCTOR": Names("TPE3"),
+    "REMIXER": Names("TPE4", "IEDT", "MIXARTIST"),
+    "SUBTITLE": Names("TIT3"),
+    "COMPILATION": Names("TCMP"),
+    "BPM": Names("TBPM", "IBPM"),
+    "INITIALKEY": Names("TKEY"),
+    "COPYRIGHT": Names("TCOP", "ICOP"),
+    "LABEL": Names("TPUB", "IPUB"),
+    "ISRC": Names("TSRC", "ISRC"),
+    "LANGUAGE": Names("TLAN", "ILNG"),
+    "MEDIA": Names("TMED", "IMED"),
+    "ENCODEDBY": Names("TENC", "ITCH"),
+    "ENCODING": Names("TSSE", "ISFT"),
+    "ARRANGER": Names(info="IENG"),
+    "PERFORMER": Names(info="ISTR"),
+    "ARTISTWEBPAGE": Names(info="IBSU"),
+    "DISCSUBTITLE": Names(info="PRT1"),
+    "ENCODINGTIME": Names(info="IDIT"),
+    "RELEASECOUNTRY": Names(info="ICNT"),
+    "RELEASESTATUS": Names(ape="MUSICBRAINZ_ALBUMSTATUS"),
+    "RELEASETYPE": Names(ape="MUSICBRAINZ_ALBUMTYPE"),
+}
+_FROM_ID3 = {names.id3: field for field, names in FIELDS.items() if names.id3} | {"TYER": "DATE"}
+_FROM_INFO = {names.info: field for field, names in FIELDS.items() if names.info} | {"ITRK": "TRACKNUMBER"}
+_FROM_APE = {names.ape: field for field, names in FIELDS.items() if names.ape}
+
+
+class Carried(NamedTuple):
+    fields: dict[str, list[str]]
+    # Each picture's role and data.
+    pictures: list[tuple[int, bytes]]
+
+
+NOTHING = Carried({}, [])
+
+
+def carry_over(layers: list[Layer], replaced: dict[str, str]) -> Carried:
+    """Every text field of these tags but those being replaced, each from the first tag that has it."""
+    fields: dict[str, list[str]] = {}
+    # No tag that we add outranks the other kinds.
+    layers = [layer for layer in layers if layer.kind in ("id3", "id3v1", "ape", "info")]
+    for layer in layers:
+        for key, values in layer.fields.items():
+            name = _field_name(layer.kind, key.upper())
+            texts = [str(value) for value in values if (isinstance(value, str) or key == "USLT") and str(value)]
+            if name == "GENRE":
+                texts = list(genre_names(texts))
+            if name and texts and name.lower() not in replaced:
+                fields.setdefault(name, texts)
+    return Carried(fields, [picture for layer in layers for picture in pictures(layer)])
+
+
+def _field_name(kind: str, key: str) -> str | None:
+    if kind == "info":
+        return _FROM_INFO.get(key)
+    if kind == "ape":
+        return _FROM_APE.get(key, key)
+    frame, _, description = key.partition(":")
+    if frame == "COMM":
+        # Comments with a description are programs' own notes.
+        return "COMMENT" if description.startswith((":", "ID3V1")) else None
+    if frame == "TXXX":
+        return description if description.isascii() and description.isprintable() and "=" not in description else None
+    return _FROM_ID3.get(frame)

@@ -1,0 +1,108 @@
+"""Build one file from another, and keep the way back in a few dozen bytes.
+
+Undo restores a file byte for byte, yet stores neither audio nor cover art: what the tagged file still holds is
+referred to by position.
+"""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from organizer.audio.tags.edit import Splice
+from organizer.audio.tags.errors import TagError
+
+_BLOCK = 1 << 20
+_PROBE = 24
+_STEP = struct.Struct("<qQII")
+
+
+class Step(NamedTuple):
+    """Copy a span of the source, less `difference` with both read as one big number; then add `literal`."""
+
+    start: int
+    length: int
+    literal: bytes = b""
+    difference: bytes = b""
+
+
+def build(source: BinaryIO, steps: list[Step]) -> Iterator[bytes]:
+    for start, length, literal, difference in steps:
+        source.seek(start)
+        if difference:
+            yield _subtract(source.read(length), difference)
+        else:
+            while length:
+                if not (block := source.read(min(length, _BLOCK))):
+                    raise TagError("the file got shorter while it was being read")
+                length -= len(block)
+                yield block
+        yield literal
+
+
+def plan_steps(source: BinaryIO, length: int, splices: list[Splice]) -> tuple[list[Step], list[Step]]:
+    """The steps from the source to the spliced file, and those back."""
+    forward, back = [], []
+    old_at = new_at = 0
+    for start, end, data, is_table in sorted(splices, key=lambda splice: splice[:2]):
+        if start < old_at:
+            raise TagError("two tags overlap")
+        forward.append(Step(old_at, start - old_at, data))
+        back.append(Step(new_at, start - old_at))
+        new_at += start - old_at
+        source.seek(start)
+        old = source.read(end - start)
+        back += [Step(new_at, len(data), b"", _subtract(data, old))] if is_table else _matches(old, data, new_at)
+        old_at, new_at = end, new_at + len(data)
+    return [*forward, Step(old_at, length - old_at)], [*back, Step(new_at, length - old_at)]
+
+
+def pack(steps: list[Step]) -> bytes:
+    parts, position = [], 0
+    for start, length, literal, difference in steps:
+        parts += [_STEP.pack(start - position, length, len(literal), len(difference)), literal, difference]
+        position = start + length
+    return zlib.compress(b"".join(parts))
+
+
+def unpack(packed: bytes) -> list[Step]:
+    data, steps = zlib.decompress(packed), []
+    at = position = 0
+    while at < len(data):
+        skip, length, literal_size, difference_size = _STEP.unpack_from(data, at)
+        middle = at + _STEP.size + literal_size
+        end = middle + difference_size
+        steps.append(Step(position + skip, length, data[at + _STEP.size : middle], data[middle:end]))
+        at, position = end, position + skip + length
+    return steps
+
+
+def _subtract(left: bytes, right: bytes) -> bytes:
+    return ((int.from_bytes(left) - int.from_bytes(right)) & ((1 << 8 * len(left)) - 1)).to_bytes(len(left))
+
+
+def _matches(old: bytes, new: bytes, offset: int) -> list[Step]:
+    """Steps that make `old` out of `new`, which lies at `offset`. An edit moves bytes only a short way."""
+    reach = 1024 + abs(len(new) - len(old))
+    steps = []
+    match, matched_to, at = Step(offset, 0), 0, 0
+    while at + _PROBE <= len(old):
+        found = new.find(old[at : at + _PROBE], max(0, at - reach), at + reach)
+        if found < 0:
+            at += 1
+            continue
+        steps.append(match._replace(literal=old[matched_to:at]))
+        match = Step(offset + found, _common_length(old, at, new, found))
+        at = matched_to = at + match.length
+    return [*steps, match._replace(literal=old[matched_to:])]
+
+
+def _common_length(old: bytes, old_at: int, new: bytes, new_at: int) -> int:
+    length, stride = 0, 1 << 14
+    while stride:
+        piece = old[old_at + length : old_at + length + stride]
+        if len(piece) == stride and new.startswith(piece, new_at + length):
+            length += stride
+        else:
+            stride //= 2
+    return length
