@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from organizer.audio.tags.chunks import top_chunks
-from organizer.audio.tags.formats import Format, id3_size, identify
+from organizer.audio.tags.errors import TagError
+from organizer.audio.tags.formats import Format, identify
+from organizer.audio.tags.trailers import find_trailers
 
 _WINDOW = 4096
 # If too few windows have anything in them, as in a track that is mostly silence, the next denser set is read.
@@ -41,8 +43,6 @@ def audio_id(path: str) -> bytes | None:
 
 
 def _read(file: BinaryIO, offset: int, size: int) -> bytes:
-    if offset < 0:
-        return b""
     file.seek(offset)
     return file.read(size)
 
@@ -64,24 +64,11 @@ def _sample(length: int, window_at: Callable[[int], bytes]) -> list[bytes]:
 
 
 def _before_trailing_tags(file: BinaryIO, start: int) -> int:
-    """Where ID3v1, APEv2, Lyrics3 and appended ID3v2 tags begin, in whatever order they were piled on."""
-    end = file.seek(0, os.SEEK_END)
-    for _ in range(16):
-        tail = _read(file, max(end - 355, 0), min(end, 355))
-        if tail[-32:-24] == b"APETAGEX":
-            size = int.from_bytes(tail[-20:-16], "little") + (32 if tail[-9] & 0x80 else 0)
-        elif tail[-9:] == b"LYRICS200" and tail[-15:-9].isdigit():
-            size = int(tail[-15:-9]) + 15
-        elif tail[-10:-6] == b"3DI\4":
-            size = id3_size(b"ID3" + tail[-7:])
-        elif tail[-128:-125] == b"TAG":
-            size = 355 if tail[-355:-351] == b"TAG+" else 128
-        else:
-            break
-        if not 0 < size <= end - start:
-            break
-        end -= size
-    return end
+    try:
+        trailers = find_trailers(file, start)
+    except TagError:
+        trailers = []
+    return trailers[0].start if trailers else file.seek(0, os.SEEK_END)
 
 
 def _bare_stream(file: BinaryIO, start: int, end: int) -> Span:

@@ -68,6 +68,8 @@ def _before_any_command(
     ] = False,
 ) -> None:
     ctx.obj = Files(library, config)
+    # Typer ends quietly on a closed pipe only if that comes to light before the command is over.
+    ctx.call_on_close(sys.stdout.flush)
 
 
 for _name in COMMANDS:

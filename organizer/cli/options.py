@@ -19,6 +19,7 @@ MethodOption = Annotated[
     Method | None, typer.Option("--method", help="What turns labels into genres. Default: the setting learn.method.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DeepOption = Annotated[bool, typer.Option("--deep", help="Also listen with a pretrained encoder. Slower.")]
 PathsArgument = Annotated[
     list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders.", show_default=False)
 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.options import open_library
+from organizer.cli.options import DeepOption, open_library
 from organizer.cli.output import note, progress_bar, say
 from organizer.text import plural
 
@@ -20,7 +20,7 @@ def command(
     folders: Annotated[
         list[Path] | None, typer.Argument(metavar="DIR", help="Music folders. Default: those scanned before.")
     ] = None,
-    deep: Annotated[bool, typer.Option("--deep", help="Also listen with a pretrained encoder. Slower.")] = False,
+    deep: DeepOption = False,
     marsyas: Annotated[bool, typer.Option("--marsyas", help="Also compute the 388 Marsyas features.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try the files that failed before again.")] = False,
     workers: Annotated[int | None, typer.Option(min=1, max=256, metavar="N", help="Default: one a core.")] = None,

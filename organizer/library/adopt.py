@@ -53,7 +53,7 @@ def _adoptable(db: Connection, settings: LabelSettings, only: Sequence[str]) -> 
     rows = [
         (id_, in_file)
         for id_, in_file in db.execute(tagged.order_by(tracks.c.path))
-        if id_ not in given and fold(ours.get(id_, "")) != fold(in_file)
+        if id_ not in given and id_ not in ours
     ]
     # Commonest first, so that its spelling is the one that is kept.
     chosen = {in_file: choose(in_file) for in_file, _ in Counter(in_file for _, in_file in rows).most_common()}

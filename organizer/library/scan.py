@@ -92,9 +92,9 @@ class _Scan:
         before = self._revision()
         try:
             self._index(self._choose_folders(folders), retry)
-            for kind in kinds:
-                if kind != "sound":
-                    self._further_pass(kind)
+            # New tracks would get no genre without the features that the settings learn from.
+            for kind in sorted({*kinds, self.settings.learn.features} - {"sound", "scan"}):
+                self._further_pass(kind)
         finally:
             if self.runner:
                 self.runner.close()
