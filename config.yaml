@@ -28,7 +28,7 @@ learn:
   measures: [descriptor, mfcc-emd, fluctuation, histogram, deep]
   # For gp: the kernel (lin, se, rq, mat3, or a sum such as se+rq), the likelihood (logistic or erf),
   # and the approximation (laplace, or ep for expectation propagation).
-  kernel: se
+  kernel: mat3
   likelihood: logistic
   inference: laplace
   # For self-taught: pca, nmf or sparse.

@@ -2,13 +2,15 @@
 
     python benchmarks/gp.py TABLE.csv [--folds 3]
 
-Both get the same standardised rows, the logistic likelihood, the Laplace approximation and one SE kernel to start
-from, and both maximise the marginal likelihood: ours for all genres at once, scikit-learn's for each in turn.
+All get the same standardised rows, the logistic likelihood and the Laplace approximation, and maximise the marginal
+likelihood: ours for all genres at once, scikit-learn's for each in turn. Ours runs with its default kernel, and
+with the SE kernel (scikit-learn's default family) from the very values that scikit-learn starts from.
 Times are processor seconds on one thread.
 """
 
 import argparse
 import time
+from collections import defaultdict
 
 import numpy as np
 from sklearn.gaussian_process import GaussianProcessClassifier
@@ -20,6 +22,8 @@ from organizer.learn.gp import GPClassifier
 from organizer.learn.gp.classifier import START_VARIANCE
 from organizer.learn.gp.kernels import make_kernel
 
+THEIRS = "scikit-learn"
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -28,12 +32,13 @@ def main() -> None:
     arguments = parser.parse_args()
     table = read_feature_table(arguments.table)
     genres = table.examples.classes
-    results: dict[str, list[tuple[float, float]]] = {"organizer": [], "scikit-learn": []}
+    results: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     for fold, (train, test) in enumerate(make_folds(len(genres), genres, None, 10, seed=0)[: arguments.folds]):
         X = table.features.scaled_by(train).matrix
         kernel = make_kernel("se", X[train], variance=START_VARIANCE)
-        for name, model in zip(results, (GPClassifier(kernel), GaussianProcessClassifier(kernel)), strict=True):
+        models = {"ours": GPClassifier(), "ours, SE": GPClassifier(kernel), THEIRS: GaussianProcessClassifier(kernel)}
+        for name, model in models.items():
             start = time.process_time()
             model.fit(X[train], genres[train])
             seconds, accuracy = time.process_time() - start, model.score(X[test], genres[test])
@@ -42,8 +47,7 @@ def main() -> None:
 
     means = {name: np.mean(values, axis=0) for name, values in results.items()}
     for name, (seconds, accuracy) in means.items():
-        print(f"mean    {name:12} {seconds:6.1f} s  accuracy {accuracy:.3f}")
-    print(f"{means['scikit-learn'][0] / means['organizer'][0]:.1f} times as fast")
+        print(f"mean    {name:12} {seconds:6.1f} s  accuracy {accuracy:.3f}  speed {means[THEIRS][0] / seconds:.1f}")
 
 
 if __name__ == "__main__":

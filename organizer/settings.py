@@ -42,7 +42,7 @@ class LearnSettings(Section):
     method: Method = "laprls"
     features: Literal["scan", "marsyas"] = "scan"
     measures: list[Measure] = field(default_factory=lambda: list(get_args(Measure)), metadata={"min_length": 1})
-    kernel: str = field(default="se", metadata={"pattern": KERNEL_PATTERN})
+    kernel: str = field(default="mat3", metadata={"pattern": KERNEL_PATTERN})
     likelihood: Literal["logistic", "erf"] = "logistic"
     inference: Literal["laplace", "ep"] = "laplace"
     dictionary: Literal["pca", "nmf", "sparse"] = "pca"

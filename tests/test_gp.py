@@ -83,7 +83,7 @@ def test_one_against_the_rest_matches_scikit_learn():
 def test_optimiser_reaches_scikit_learns_marginal_likelihood():
     X, y = blobs(80, classes=2)
     theirs = GaussianProcessClassifier(ConstantKernel() * RBF()).fit(X, y)
-    assert GPClassifier().fit(X, y).log_marginal_likelihood_ > theirs.log_marginal_likelihood_value_ - 0.05
+    assert GPClassifier("se").fit(X, y).log_marginal_likelihood_ > theirs.log_marginal_likelihood_value_ - 0.05
 
 
 @pytest.mark.parametrize("name", ["lin+rq", "se+mat3"])

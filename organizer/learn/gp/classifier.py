@@ -76,7 +76,7 @@ class GPClassifier(GenreClassifier):
 
     def __init__(
         self,
-        kernel: str | Kernel = "se",
+        kernel: str | Kernel = "mat3",
         *,
         likelihood: str = "logistic",
         inference: str = "laplace",
