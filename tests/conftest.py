@@ -12,6 +12,8 @@ from organizer.audio.synth import STYLES, encode, synthesise
 from organizer.library.schema import analyses, folders, tracks
 from organizer.library.store import Library
 
+pytest_plugins = ["tag_files", "tag_library"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -59,6 +59,8 @@ def next_step(status: "Status") -> str:
         if status.missing:
             return "all files are missing. Connect their disk, or scan the place they moved to."
         return "add your music with 'organizer scan DIR', or try 'organizer demo'."
+    if status.analysed + status.problems < status.tracks:
+        return "the settings or the program have changed since the analysis. Run 'organizer scan'."
     if not status.analysed:
         return "see why nothing could be analysed with 'organizer list --problems'."
     if status.needs:

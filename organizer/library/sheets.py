@@ -29,6 +29,8 @@ def locate_rows(
         try:
             if not row["path"]:
                 raise OrganizerError("the path is empty.")
+            # No change where file names are UTF-8; elsewhere, such as in a plain C locale, their bytes still are.
+            row.cells["path"] = os.fsdecode(row["path"].encode(errors="replace"))
             value = parse(row)
             located.append((row, locator.find(row["path"], base=base, audio_id=row["audio_id"]), value))
         except OrganizerError as error:

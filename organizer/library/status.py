@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, func, select
 
+from organizer.library import analysis
 from organizer.library.genres import label_counts
 from organizer.library.paths import known_folders
 from organizer.library.schema import labels, ratings, tracks
@@ -40,6 +41,7 @@ class Status:
 
 def library_status(library: Library, method: str | None = None) -> Status:
     guesses = current_guesses(library, method)
+    version = analysis.version("sound", library.settings)
     with library.read() as db:
 
         def count(*where: ColumnElement[bool]) -> int:
@@ -49,7 +51,7 @@ def library_status(library: Library, method: str | None = None) -> Status:
         status = Status(
             folders=known_folders(db),
             tracks=count(present),
-            analysed=count(present, tracks.c.problem.is_(None)),
+            analysed=count(present, tracks.c.problem.is_(None), tracks.c.scanned_with == version),
             problems=count(present, tracks.c.problem.is_not(None)),
             missing=count(~present),
             with_file_genre=count(present, tracks.c.file_genre.is_not(None)),

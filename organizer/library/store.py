@@ -39,7 +39,7 @@ class Library:
         self.path = Path(os.path.realpath(os.path.expanduser(path)))
         self.settings = settings or Settings()
         self.cache: dict[Any, Any] = {}
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.path)),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
