@@ -48,9 +48,8 @@ class History:
             else:
                 self.written[track_id] = value
                 self.undone.pop(track_id, None)
-        self._audio_ids = (
-            dict(db.execute(select(tracks.c.id, tracks.c.audio_id)).tuples().all()) if self._digests else {}
-        )
+        tagged = select(tracks.c.id, tracks.c.audio_id).where(tracks.c[f"file_{field}"].is_not(None))
+        self._audio_ids = {row.id: row.audio_id for row in (db.execute(tagged) if self._digests else ())}
 
     def is_ours(self, track: Track, value: str) -> bool:
         """Whether we wrote this value, here or to a file of which this is an exact copy. This errs towards theirs."""

@@ -98,7 +98,7 @@ def _store(library: Library, export: Export, kind: str, rendered: dict[str, Rend
     os.makedirs(export.folder, exist_ok=True)
     ours = _ours(library, export.folder, kind)
     # Names are compared as a file system that ignores case and composition would.
-    foreign = {fold(name): name for name in os.listdir(export.folder) if name not in ours}
+    foreign = {fold(name): name for name in _names_in(export.folder) - ours}
     contents: dict[str, bytes] = {}
     taken = set()
     for title, playlist in rendered.items():
@@ -135,8 +135,12 @@ def _ours(library: Library, folder: str, kind: str) -> set[str]:
     with library.read() as db:
         for row in db.execute(playlists.select().where(playlists.c.kind == kind)):
             digests[row.name].add(row.digest)
-    present = {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
-    return {name for name in digests.keys() & present if _digest_at(folder, name) in digests[name]}
+    return {name for name in digests.keys() & _names_in(folder) if _digest_at(folder, name) in digests[name]}
+
+
+def _names_in(folder: str) -> set[str]:
+    # Some file systems hand back a name with its accents decomposed.
+    return {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
 
 
 def _write(library: Library, folder: str, kind: str, contents: dict[str, bytes]) -> None:

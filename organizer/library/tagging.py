@@ -214,7 +214,7 @@ class _Writer:
         if db.scalar(select(tag_runs.c.id).where(tag_runs.c.id == self.run_id)) is None:
             self.run_id = db.scalar(tag_runs.insert().values(undone=False).returning(tag_runs.c.id))
         ids = among(tracks.c.id, [change.track_id for change, _ in ready])
-        audio_ids = dict(db.execute(select(tracks.c.id, tracks.c.audio_id).where(ids)).tuples().all())
+        audio_ids = {row.id: row.audio_id for row in db.execute(select(tracks.c.id, tracks.c.audio_id).where(ids))}
         rows = [
             {
                 "run_id": self.run_id,

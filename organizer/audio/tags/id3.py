@@ -17,6 +17,7 @@ from organizer.audio.tags.formats import unpack_syncsafe
 
 # A new tag is v2.3, the one version that every player reads.
 EMPTY_TAG = b"ID3\x03\0\0\0\0\0\0"
+NEW_PADDING = 128
 
 _UNSYNCHRONISED, _EXTENDED, _FOOTER = 0x80, 0x40, 0x10
 _ENCODINGS = ["latin-1", "utf-16", "utf-16-be", "utf-8"]
@@ -37,6 +38,8 @@ class Layout(NamedTuple):
     version: int
     # Whether frame sizes use seven bits a byte. v2.4 says so, but iTunes and others wrote it with eight.
     syncsafe: bool
+    # Whether to write text in its longest form.
+    wide: bool = False
 
     def frame(self, name: str, data: bytes) -> bytes:
         if self.version == 2:
@@ -44,11 +47,11 @@ class Layout(NamedTuple):
         return name.encode() + (_syncsafe(len(data)) if self.syncsafe else len(data).to_bytes(4)) + b"\0\0" + data
 
     def text_frame(self, name: str, texts: list[str], prefix: bytes = b"") -> bytes:
-        if self.version == 4:
+        if self.version == 4 and not self.wide:
             return self.frame(name, b"\3" + prefix + "\0".join(texts).encode())
-        if all(ord(letter) < 256 for text in texts for letter in text):
+        if not self.wide and all(ord(letter) < 256 for text in texts for letter in text):
             return self.frame(name, b"\0" + prefix + "\0".join(texts).encode("latin-1"))
-        return self.frame(name, b"\1" + prefix + "\0".join("\ufeff" + text for text in texts).encode("utf-16-le"))
+        return self.frame(name, b"\1" + prefix + "".join(f"\ufeff{text}\0" for text in texts).encode("utf-16-le"))
 
 
 def edit_tag(edit: Edit, tag: bytes, carried: Carried | None) -> bytes:
@@ -81,19 +84,25 @@ def edit_tag(edit: Edit, tag: bytes, carried: Carried | None) -> bytes:
     kept, found = edit.sift(frames, partial(_classify, body, version, flags))
     if carried is None and not found:
         return tag
-    # Ours go first, since readers stop at a frame that they cannot parse.
+    layout = layout._replace(wide=bool(has_footer))
     added = b"".join(_value_frames(layout, found if carried is None else edit.values))
     if not any(frame.end > frame.data_start for frame in frames):
         added += b"".join(_carried_frames(layout, carried or NOTHING))
-    stored = escape(added) + b"".join(as_stored(frame.start, frame.end) for frame in kept)
+    pieces = [(body[frame.start : frame.end], as_stored(frame.start, frame.end)) for frame in kept]
+    # Ours go first, since readers stop at a frame that they cannot parse. They go last where they could hide others:
+    # FFmpeg loses its place behind an escaped byte, and TagLib overlooks a short frame before a footer.
+    pieces.insert(len(pieces) if has_footer or escape(added) != added else 0, (added, escape(added)))
+    plain, stored = (b"".join(column) for column in zip(*pieces, strict=True))
 
     # Padding gives or takes the difference, so that the audio stays where it is. Anything else there is kept.
     rest = as_stored(last, len(body))
     if not has_footer and not rest.strip(b"\0"):
-        rest = bytes(max(0, len(as_stored(first, len(body))) - len(stored)))
+        spare = len(as_stored(first, len(body))) - len(stored)
+        # Some is always left, since TagLib overlooks a short frame at the very end of a v2.2 tag.
+        rest = bytes(spare if spare >= 10 else NEW_PADDING)
     extended = body[:first]
     if extended:
-        extended = _refresh(extended, version, added + b"".join(body[frame.start : frame.end] for frame in kept), rest)
+        extended = _refresh(extended, version, plain, rest)
 
     new = escape(extended) + stored + rest
     header = tag[3:6] + _syncsafe(len(new))

@@ -13,7 +13,7 @@ from organizer.audio.tags.edit import Splice
 from organizer.audio.tags.errors import TagError
 
 _BLOCK = 1 << 20
-_PROBE = 24
+_PROBE = 6
 _STEP = struct.Struct("<qQII")
 
 

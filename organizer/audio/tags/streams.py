@@ -40,6 +40,7 @@ def edit_trailers(edit: Edit, floor: int, carried: Carried | None = None) -> Non
         elif kind == "id3":
             edit.replace(start, end, id3.edit_tag(edit, edit.read(start, end), None))
         elif kind == "id3v1" and "genre" in edit.values:
+            edit.displaced.append(("genre", str(edit.read(end - 1, end)[0])))
             edit.overwrite(end - 1, bytes([code_of(edit.values["genre"])]))
 
 

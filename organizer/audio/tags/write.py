@@ -75,8 +75,8 @@ def stage_write(
 ) -> Staged:
     """Stage new `values` for "genre" and "mood". `target` is no symbolic link.
 
-    `approve` sees the file as it is now, and may raise. An old value that readers cannot make out is replaced only in
-    the fields named by `overwrite`.
+    `approve` sees the file as it is now, and may raise. An old value that it was not shown is replaced only in the
+    fields named by `overwrite`.
     """
     _check_values(values)
     with _staging(target, temporary, options) as (source, status):
@@ -142,10 +142,12 @@ def _edit(source: BinaryIO, layers: list[Layer], values: dict[str, str]) -> tupl
 
 
 def _check_displaced(edit: Edit, known: Tags, overwrite: Collection[str]) -> None:
-    """Unreadable is not absent: refuse to drop a value that the reader, and so the preview, did not show."""
+    """Refuse to drop a value that the reader, and so the preview, did not show. Unreadable is not absent."""
     for field, text in edit.displaced:
         if field in overwrite:
             continue
-        shown = known.genres if field == "genre" else known.mood
-        if text is None or (not shown and genre_names(text.split("\0"))):
-            raise TagError(f"has a {field} that cannot be read, which only --overwrite replaces")
+        if text is None:
+            raise TagError(f"has a {field} that cannot be read (--overwrite would replace it)")
+        shown = {name.casefold() for name in (known.genres if field == "genre" else (known.mood or "").split("; "))}
+        if hidden := [name for name in genre_names(text.split("\0")) if name.casefold() not in shown]:
+            raise TagError(f"has the {field} {hidden[0]!r} in a second tag (--overwrite would replace it)")
