@@ -10,14 +10,15 @@ from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import Format, id3_size
 from organizer.audio.tags.streams import edit_leading_id3
 
+_AUDIO = (b"data", b"SSND", b"DSD ", b"DST ")
 _UNKNOWN_SIZE = 0xFFFFFFFF
 
 
 def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
     header = HEADERS[format]
     chunks = top_chunks(edit.file, format, start)
-    if len(chunks) < 2:
-        raise TagError("the file's chunks are damaged")
+    if not any(chunk.name in _AUDIO for chunk in chunks):
+        raise TagError("the chunks are damaged, and do not lead to any audio")
 
     new = _edit_info(edit, chunks, carried) if format is Format.WAVE and "genre" in edit.values else b""
     tagged = [chunk for chunk in chunks if chunk.is_id3]
