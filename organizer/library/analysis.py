@@ -39,6 +39,7 @@ def analyse(path: str, kind: str, settings: Settings) -> Analysis:
 
     from organizer.audio.decode import read_excerpts
     from organizer.features import sound, spectra
+    from organizer.features.excerpts import normalise
 
     if kind == "deep":
         from organizer.features import whisper
@@ -51,7 +52,7 @@ def analyse(path: str, kind: str, settings: Settings) -> Analysis:
         if kind == "marsyas":
             from organizer.features import marsyas
 
-            features = marsyas.describe(np.concatenate(sound.normalise(excerpts.parts)))
+            features = marsyas.describe(np.concatenate(normalise(excerpts.parts)))
         else:
             features = sound.describe(excerpts.parts, bandwidth=excerpts.source_rate / 2)
     return Analysis(features.tobytes(), excerpts.duration)

@@ -99,9 +99,9 @@ class _Scan:
             if self.runner:
                 self.runner.close()
         if self._revision() != before:
-            from organizer.library.space import load_space
+            from organizer.library.predict import warm_up
 
-            load_space(self.library)
+            warm_up(self.library)
 
     def _revision(self) -> int:
         with self.library.read() as db:

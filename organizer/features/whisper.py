@@ -1,0 +1,106 @@
+"""The encoder of a Whisper model as a music descriptor, in NumPy so that it needs no deep-learning runtime.
+
+Weights are named as in the Hugging Face checkpoints, less the prefix `model.encoder.`.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.fft import rfft
+
+from organizer.features.excerpts import halves, prepare
+from organizer.features.spectra import Array, triangles
+
+RATE = 16000
+
+_FRAME, _HOP = 400, 160
+_HEAD_SIZE = 64  # in every published size
+
+Weights = Mapping[str, Array]
+
+
+@cache
+def _filters(bands: int) -> Array:
+    """Slaney's mel scale, linear to 1 kHz (15 mel) and logarithmic above, with filters of unit area."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
+    points = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+    scale = (2 / (points[2:] - points[:-2])).astype(np.float32)
+    return triangles(np.fft.rfftfreq(_FRAME, 1 / RATE), points) * scale
+
+
+def log_mel(samples: Array, *, bands: int) -> Array:
+    """The model's input, (100 frames a second, bands)."""
+    frames = sliding_window_view(np.pad(samples, _FRAME // 2, mode="reflect"), _FRAME)[::_HOP][:-1]
+    power = np.abs(rfft(frames * np.hanning(_FRAME + 1)[:-1].astype(np.float32))) ** 2
+    level = np.log10(np.maximum(power @ _filters(bands), 1e-10))
+    return (np.maximum(level, level.max() - 8) + 4) / 4
+
+
+def _gelu(x: Array) -> Array:
+    """The tanh form, within 0.001 of the exact one and ten times as fast."""
+    inner = x * x
+    inner *= 0.0356774
+    inner += 0.7978846
+    inner *= x
+    np.tanh(inner, out=inner)
+    inner += 1
+    inner *= x
+    inner *= 0.5
+    return inner
+
+
+def _linear(x: Array, weights: Weights, name: str) -> Array:
+    matrix = weights[f"{name}.weight"]
+    result = x @ matrix.reshape(len(matrix), -1).T
+    result += weights.get(f"{name}.bias", 0)
+    return result
+
+
+def _convolve(x: Array, weights: Weights, name: str, stride: int) -> Array:
+    patches = sliding_window_view(np.pad(x, ((1, 1), (0, 0))), 3, axis=0)[::stride]
+    return _gelu(_linear(patches.reshape(len(patches), -1), weights, name))
+
+
+def _normalise(x: Array, weights: Weights, name: str) -> Array:
+    x = x - x.mean(axis=1, keepdims=True)
+    x /= np.sqrt(np.vecdot(x, x) / x.shape[1] + 1e-5)[:, None]
+    return x * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+
+def _attend(x: Array, weights: Weights, name: str) -> Array:
+    query, key, value = (
+        _linear(x, weights, f"{name}.{part}_proj").reshape(len(x), -1, _HEAD_SIZE).transpose(1, 0, 2) for part in "qkv"
+    )
+    scores = (query * _HEAD_SIZE**-0.5) @ key.transpose(0, 2, 1)
+    scores -= scores.max(axis=2, keepdims=True)
+    np.exp(scores, out=scores)
+    mixed = scores @ value / scores.sum(axis=2, keepdims=True)
+    return _linear(mixed.transpose(1, 0, 2).reshape(x.shape), weights, f"{name}.out_proj")
+
+
+def hidden_states(samples: Array, weights: Weights) -> list[Array]:
+    """Each layer's output, (50 frames a second, width), for up to 30 seconds of mono audio at 16 kHz."""
+    x = log_mel(samples, bands=weights["conv1.weight"].shape[1])
+    x = _convolve(_convolve(x, weights, "conv1", 1), weights, "conv2", 2)
+    x += weights["embed_positions.weight"][: len(x)]
+    states: list[Array] = []
+    while f"{(layer := f'layers.{len(states)}')}.fc1.weight" in weights:
+        x = x + _attend(_normalise(x, weights, f"{layer}.self_attn_layer_norm"), weights, f"{layer}.self_attn")
+        wide = _gelu(_linear(_normalise(x, weights, f"{layer}.final_layer_norm"), weights, f"{layer}.fc1"))
+        x = x + _linear(wide, weights, f"{layer}.fc2")
+        states.append(x)
+    return states
+
+
+def describe(parts: list[Array], weights: Weights) -> NDArray[np.float16]:
+    """Mean states half, three quarters and all of the way through the encoder: (2, 3 x width), as `halves` gives."""
+    parts = prepare(parts, RATE)
+    means = []
+    for part in parts:
+        states = hidden_states(part, weights)
+        means.append(np.concatenate([states[(len(states) * q - 1) // 4].mean(axis=0) for q in (2, 3, 4)]))
+    return halves(np.array(means), parts).astype(np.float16)

@@ -1,0 +1,153 @@
+"""The half of LapRLS that needs the labels: scores for every track and genre, one against the rest.
+
+`rows` are the labelled tracks and `codes` their genres, numbered from 0 with no gap.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
+
+NOISE = 0.2  # λ₁ l
+OFFSET = 5.0  # the prior variance of a score's constant term
+
+_WITHIN = 0.9  # the variance of a track about its genre's mean
+_KIN = 0.3  # the correlation of two tracks of one artist
+_CROWD = 4000
+_SECOND_OPINION = 0.55
+
+
+def softmax(scores: NDArray) -> NDArray:
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def balance(codes: NDArray, families: NDArray) -> tuple[NDArray, NDArray]:
+    """Per label: its noise, and the height of its target.
+
+    How many tracks somebody labelled says little about how common a genre is, yet least squares favours the genre
+    whose mean it knows best. So the labels of a well-labelled genre get extra noise, and those of a genre with few
+    a higher target, until every genre's mean is known equally well. Labels on one artist count as fewer.
+    """
+    counts = np.bincount(codes)
+    _, family, sizes = np.unique(families * len(counts) + codes, return_inverse=True, return_counts=True)
+    repeats = 1 + _KIN * (np.bincount(codes, sizes[family]) / counts - 1)
+    effective = counts / repeats
+    variance = (_WITHIN + NOISE) / np.sqrt(effective.min() * effective.mean())
+    noise = np.maximum(counts * variance - _WITHIN * repeats, NOISE / 2)
+    height = np.maximum(1, (noise + _WITHIN * repeats) / counts / variance)
+    return noise[codes], height[codes]
+
+
+def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> NDArray:
+    """α = (K + diag(noise))⁻¹ targets for the manifold's kernel, in time linear in the number of labels."""
+    diagonal, shared = labelled.groups.invert(PRIVATE, noise)
+    # Many labels make this step the slow one, and also make it insensitive to rounding.
+    precision = np.float32 if len(labelled) > 5000 else np.float64
+    diagonal, shared, features = diagonal.astype(precision), shared.astype(precision), labelled.features
+
+    def weigh(values: NDArray) -> NDArray:
+        return diagonal[:, None] * values - shared @ (shared.T @ values)
+
+    if len(features) < features.shape[1]:
+        identity = np.eye(len(features))
+        return np.linalg.solve(identity + weigh(features.astype(float) @ features.T), weigh(targets))
+    weighted = weigh(features)
+    gram = np.eye(features.shape[1]) + features.T @ weighted
+    return weigh(targets - features @ np.linalg.solve(gram, weighted.T @ targets.astype(precision)))
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """Up to a few thousand tracks that stand for the library when guesses are fed back as weak labels."""
+
+    rows: NDArray
+    tracks: Manifold
+    solver: NDArray  # ridge regression on the tracks' features: weights = solver @ targets
+    leverage: NDArray  # how much of a track's fitted value is its own target
+
+    @classmethod
+    def of(cls, manifold: Manifold) -> Self:
+        rows = sample_rows(len(manifold), _CROWD)
+        tracks = manifold[rows]
+        gram = tracks.features.T @ tracks.features
+        solver = np.linalg.inv(gram + np.eye(len(gram), dtype=np.float32) * (len(rows) / 200)) @ tracks.features.T
+        return cls(rows, tracks, solver, np.vecdot(tracks.features, solver.T)[:, None])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each (tracks, genres)."""
+
+    direct: NDArray  # LapRLS itself
+    final: NDArray  # after self-training, with a deviation of about 1
+    support: NDArray  # without the constant term, so near 0 for a track that resembles no label of the genre
+
+
+class Spread:
+    """LapRLS, then two rounds in which the guesses for the whole library give a second opinion.
+
+    The second opinion finds where each genre's tracks really lie, and how many there are.
+    """
+
+    def __init__(self, manifold: Manifold, crowd: Crowd, rows: NDArray, codes: NDArray, *, rounds: int = 2) -> None:
+        self.manifold, self.crowd, self.rows, self.codes = manifold, crowd, rows, codes
+        self.genres = int(codes.max()) + 1
+        labelled = manifold[rows]
+        noise, height = balance(codes, labelled.groups.families)
+        chosen = np.eye(self.genres)[codes]
+        targets = chosen * height[:, None]
+        # The constant term is a rank-one update of the solution without it.
+        plain, ones = np.split(solve(labelled, np.c_[targets, np.ones(len(rows))], noise), [self.genres], axis=1)
+        self.constant = OFFSET * (plain - ones / self.genres).sum(axis=0) / (1 + OFFSET * ones.sum())
+        self.alpha = plain - ones * (1 / self.genres + self.constant)
+        coefficients = np.hstack([self.alpha, plain, np.zeros_like(plain)]).astype(np.float32)
+        self._weights = labelled.features.T @ coefficients
+        self._hub_weights = PRIVATE * (labelled.groups.hubs(manifold.groups).T @ coefficients[:, : 2 * self.genres])
+
+        direct = self._linear(crowd.tracks)[0]
+        self.contrast = float(direct.std()) + 1e-9
+        self.shares = np.full(self.genres, 1 / self.genres)
+        self._scales = (1 / self.contrast, 0.0)
+        self._opinions = np.zeros_like(direct)
+        final = direct / self.contrast
+        _, in_crowd, known = np.intersect1d(crowd.rows, rows, return_indices=True)
+        for _ in range(rounds):
+            opinions = softmax(3 * final)
+            opinions[in_crowd] = chosen[known]
+            self.shares = opinions.mean(axis=0)
+            self._opinions = (opinions - self.shares).astype(np.float32)
+            self._weights[:, 2 * self.genres :] = weights = crowd.solver @ self._opinions
+            second = self._second_opinion(crowd.tracks.features @ weights, crowd.rows)
+            self._scales = ((1 - _SECOND_OPINION) / self.contrast, _SECOND_OPINION / (float(second.std()) + 1e-9))
+            final = direct * self._scales[0] + second * self._scales[1]
+
+    def _linear(self, tracks: Manifold) -> tuple[NDArray, NDArray, NDArray]:
+        values = tracks.features @ self._weights
+        values[:, : 2 * self.genres] += tracks.groups.hubs(self.manifold.groups) @ self._hub_weights
+        direct, support, fitted = np.split(values, 3, axis=1)
+        direct = direct + self.constant.astype(np.float32)
+        return direct - direct.mean(axis=1, keepdims=True), support, fitted
+
+    def _second_opinion(self, fitted: NDArray, rows: NDArray) -> NDArray:
+        """What the other tracks' guesses say; a track's own guess is taken out."""
+        _, here, there = np.intersect1d(rows, self.crowd.rows, assume_unique=True, return_indices=True)
+        leverage = self.crowd.leverage[there]
+        fitted[here] = (fitted[here] - leverage * self._opinions[there]) / (1 - leverage)
+        return fitted + (self.shares - 1 / self.genres).astype(np.float32)
+
+    def scores(self, tracks: Manifold, rows: NDArray) -> Scores:
+        """For the `tracks` that stand at `rows` of the manifold."""
+        direct, support, fitted = self._linear(tracks)
+        return Scores(direct, direct * self._scales[0] + self._second_opinion(fitted, rows) * self._scales[1], support)
+
+    def influences(self, row: int, genre: int) -> NDArray:
+        """What each label of `genre` contributes to that genre's score for one track; 0 for other labels."""
+        labelled, track = self.manifold[self.rows], self.manifold[np.array([row])]
+        whole = self.manifold.groups
+        related = (labelled.groups.hubs(whole) @ track.groups.hubs(whole).T).toarray()[:, 0]
+        kernel = labelled.features @ track.features[0] + PRIVATE * related
+        return np.maximum(kernel, 0) * np.maximum(self.alpha[:, genre], 0) * (self.codes == genre)

@@ -1,0 +1,123 @@
+"""Read stored analyses, and know cheaply which tracks have one."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Join, select
+
+from organizer.features.layout import RECORD
+from organizer.library import analysis, derived
+from organizer.library.schema import analyses, tracks
+from organizer.library.store import Library, among, revisions
+
+# Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
+RECIPE = 1
+
+_CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class Roll:
+    """The analysed tracks, by rising id.
+
+    Missing tracks stay on it, so that unplugging a disk changes no guess and their labels go on teaching.
+    """
+
+    stamp: NDArray
+    ids: NDArray
+    sounds: NDArray  # changes when a track's analyses do, and is the same for copies
+    present: NDArray
+    deep: NDArray
+    albums: NDArray
+    artists: NDArray
+    presumed: NDArray
+
+
+def digest(*parts: object) -> str:
+    hashed = hashlib.blake2b(digest_size=16)
+    for part in (RECIPE, *parts):
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return hashed.hexdigest()
+
+
+def _current(library: Library, kind: str) -> ColumnElement[bool]:
+    version = analysis.version(kind, library.settings)
+    # Excerpts and whole tracks give the same quantities, so a change of that setting takes no guess away.
+    same = analyses.c.version == version if kind == "deep" else analyses.c.version.startswith(version.split()[0] + " ")
+    return (analyses.c.kind == kind) & same
+
+
+def _analysed(library: Library, kind: str) -> Join:
+    return tracks.join(analyses, (analyses.c.audio_id == tracks.c.audio_id) & _current(library, kind))
+
+
+def load_roll(library: Library, db: Connection) -> Roll:
+    stamp = digest(revisions(db)["tracks"], [analysis.version(kind, library.settings) for kind in ("sound", "deep")])
+    roll: Roll | None = library.cache.get("roll")
+    if roll is None or roll.stamp != stamp:
+        stored = derived.load(db, "roll")
+        roll = Roll(**stored) if stored.get("stamp") == stamp else _call_roll(library, db, stamp)
+        library.cache["roll"] = roll
+    return roll
+
+
+def _call_roll(library: Library, db: Connection, stamp: str) -> Roll:
+    from organizer.library.related import Credits, relate
+
+    sound, deep = (
+        {
+            audio: version
+            for audio, version in db.execute(
+                select(analyses.c.audio_id, analyses.c.version).where(_current(library, kind))
+            )
+        }  # noqa: C416
+        for kind in ("sound", "deep")
+    )
+    query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
+    rows = [row for row in db.execute(query) if row[1] in sound]
+    sounds = [
+        zlib.crc32(f"{sound[row[1]]}{deep.get(row[1])}".encode() + row[1]) << 32 | zlib.crc32(row[1][::-1])
+        for row in rows
+    ]
+    roll = Roll(
+        np.array(stamp),
+        np.array([row[0] for row in rows], np.int64),
+        np.array(sounds, np.uint64),
+        np.array([not row[2] for row in rows], bool),
+        np.array([row[1] in deep for row in rows], bool),
+        *relate([Credits(*row[3:]) for row in rows]),
+    )
+    derived.save(library, "roll", vars(roll))
+    return roll
+
+
+def read_analyses(library: Library, db: Connection, kind: str, ids: NDArray | None = None) -> dict[int, bytes]:
+    """By rising track id. Tracks without a current analysis of that kind are left out."""
+    query = select(tracks.c.id, analyses.c.data).select_from(_analysed(library, kind))
+    return dict(sorted(db.execute(query if ids is None else query.where(among(tracks.c.id, ids))).tuples()))
+
+
+def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:
+    """One `RECORD` for each of `ids`, which must all be on the roll."""
+    found = read_analyses(library, db, "sound", ids)
+    return np.frombuffer(b"".join(found[id_] for id_ in ids.tolist()), RECORD)
+
+
+def read_deep(library: Library, db: Connection, ids: NDArray) -> dict[int, NDArray]:
+    """By place in `ids`."""
+    found = read_analyses(library, db, "deep", ids)
+    places = ((place, found.get(id_)) for place, id_ in enumerate(ids.tolist()))
+    return {place: np.frombuffer(data, "<f2").reshape(2, -1) for place, data in places if data}
+
+
+def in_chunks(values: NDArray) -> Iterator[NDArray]:
+    """All records at once would be gigabytes."""
+    return (values[start : start + _CHUNK] for start in range(0, len(values), _CHUNK))
+
+
+def read_field(library: Library, db: Connection, ids: NDArray, field: str) -> NDArray:
+    return np.concatenate([read_records(library, db, chunk)[field].copy() for chunk in in_chunks(ids)])
