@@ -109,6 +109,8 @@ def command(
         )
 
     mood = examples.moods is not None
+    if not mood and (lone := examples.lone_classes()):
+        note(f"These genres have one track each, which is bound to be guessed wrong: {', '.join(lone)}.")
     choices = {
         "kernel": kernel or [settings.mood.kernel if mood else settings.learn.kernel],
         "likelihood": likelihood or [settings.learn.likelihood],

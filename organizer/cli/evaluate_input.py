@@ -15,6 +15,9 @@ from organizer.evaluation.examples import Examples, Representation
 from organizer.evaluation.tables import answered_rows, read_answers, read_feature_table
 from organizer.learn.labelled import fair_sample
 from organizer.library import answers
+from organizer.library.scan import scan
+from organizer.library.similar import distances
+from organizer.library.space import features_for
 from organizer.library.store import Library
 from organizer.text import plural
 
@@ -48,8 +51,6 @@ def open_data_set(
     ctx: typer.Context, folder: Path | None, csv: Path | None, cache: Path | None, kinds: Sequence[str], *, mood: bool
 ) -> tuple[Library, Known, bool]:
     """Scan audio into a library of its own, which is thrown away unless `cache` names a file for it."""
-    from organizer.library.scan import scan
-
     sheet = None
     if csv is not None:
         sheet, mood = read_answers(csv, mood=mood)
@@ -84,13 +85,11 @@ def from_library(
     seed: int,
 ) -> Input:
     """`features` are "scan" or sizes of the 388-value vector's subsets. All representations cover the same tracks."""
-    from organizer.library.space import distances, features_for
-
     loaded = {name: features_for(library, name) for name in {"scan", *map(_kind_of, features)}}
     analysed = set(known).intersection(*(track_ids.tolist() for track_ids, _ in loaded.values()))
     distinct = np.array(answers.distinct_recordings(library, analysed), dtype=int)
     for count, why in (
-        (len(known) - len(analysed), "missing or not analysed"),
+        (len(known) - len(analysed), "not analysed"),
         (len(analysed) - len(distinct), "copies"),
     ):
         if count:

@@ -43,6 +43,9 @@ class Examples:
         moods = None if self.moods is None else self.moods[rows]
         return replace(self, classes=self.classes[rows], artists=[self.artists[row] for row in rows], moods=moods)
 
+    def lone_classes(self) -> list[str]:
+        return [self.names[code] for code in np.flatnonzero(np.bincount(self.classes) == 1)]
+
     def artist_groups(self) -> np.ndarray:
         """A number per artist. A track without one is a group of its own."""
         keys = [fold(artist or "") for artist in self.artists]

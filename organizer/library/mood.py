@@ -4,17 +4,17 @@ The estimates are kept in the library until a rating, a track or a setting chang
 costs one small read and no scikit-learn.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from organizer import __version__
 from organizer.learn.mood import region_chances, regions, spread_ratings
-from organizer.library.schema import derived, ratings
-from organizer.library.store import Library, LibraryError, revisions
+from organizer.library import analysis, derived
+from organizer.library.records import digest
+from organizer.library.schema import ratings
+from organizer.library.store import Library, revisions
 
 _RECORD = np.dtype([("id", "<i8"), ("point", "<f8", 2), ("deviation", "<f4", 2), ("confidence", "<f4")])
 
@@ -42,21 +42,16 @@ def estimate_moods(library: Library) -> Moods | None:
         if db.scalar(select(ratings.c.track_id).limit(1)) is None:
             return None
         counters = revisions(db)
-        inputs = settings.learn.features, settings.learn.measures, settings.scan.whole_tracks, settings.deep
-        key = sha256(
-            repr((__version__, counters["tracks"], counters["ratings"], inputs, settings.mood.kernel)).encode()
-        )
-        stored = db.scalar(select(derived.c.data).where(derived.c.name == "mood")) or b""
-        fresh = stored.startswith(key.digest())
-        given = [] if fresh else db.execute(select(ratings)).all()
-    if fresh:
-        records = np.frombuffer(stored, _RECORD, offset=key.digest_size)
-    else:
-        records = _estimate(library, np.array([row[0] for row in given]), np.array([row[1:] for row in given]))
-        # A library that cannot be written to still shows its moods.
-        with suppress(LibraryError), library.write() as db:
-            row = {"name": "mood", "part": 0, "data": key.digest() + records.tobytes()}
-            db.execute(insert(derived).prefix_with("OR REPLACE"), row)
+        versions = [__version__, *(analysis.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
+        choices = settings.learn.features, settings.learn.measures, settings.mood.kernel
+        stamp = digest(counters["tracks"], counters["ratings"], versions, choices)
+        stored = derived.load(db, "mood")
+        given = db.execute(select(ratings)).all() if stored.get("stamp") != stamp else []
+    if given:
+        fresh = _estimate(library, np.array([row[0] for row in given]), np.array([row[1:] for row in given]))
+        stored = {"stamp": np.array(stamp), "records": fresh}
+        derived.save(library, "mood", stored)
+    records = stored["records"]
     where = regions(records["point"])
     return Moods(
         track_ids=records["id"],
