@@ -34,7 +34,7 @@ _Kernels: Any = _several("--kernel", pattern=KERNEL_PATTERN, help="lin, se, rq, 
 _Likelihoods: Any = _several("--likelihood", "logistic", "erf")
 _Inferences: Any = _several("--inference", "laplace", "ep")
 _Dictionaries: Any = _several("--dictionary", "pca", "nmf", "sparse")
-_Sizes: Any = _several("--per-genre", pattern="[1-9][0-9]{0,5}", help="numbers of labels, such as 1,2,5,10,20,50.")
+_Sizes: Any = _several("--per-genre", pattern="[1-9][0-9]{0,5}", help="labels per genre, such as 1,2,5,10,20,50.")
 
 
 def command(
