@@ -133,6 +133,13 @@ def test_an_undone_write_stays_undone_until_asked_for_again(shelf):
     assert shelf.tag(automatic=True).changed == 2
 
 
+def test_an_undone_overwrite_is_reported_as_what_stands_in_its_way(shelf):
+    shelf.add("a.mp3", "Ska", guess="Dub")
+    shelf.tag(overwrite=True)
+    undo_last(shelf.library)
+    assert plan_tags(shelf.library, automatic=True).left_out == {("genre", Reason.THEIRS): 1}
+
+
 def test_undo_goes_back_run_by_run_and_skips_runs_that_changed_nothing(shelf):
     path = shelf.add("a.mp3", "Theirs", label="Dub")
     states = [shelf.contents()]

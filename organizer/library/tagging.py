@@ -99,13 +99,15 @@ class _Rules:
             return Reason.UP_TO_DATE
         if candidate.adopted:
             return Reason.ADOPTED
+        if in_file is not None and not (self.overwrite or candidate.personal or history.is_ours(track, in_file)):
+            return Reason.THEIRS
+        if not (candidate.confident or self.include_unsure):
+            return Reason.UNSURE
         if self.automatic and track.id in history.undone:
             undone, was_label = history.undone[track.id]
             if not candidate.given or (was_label and fold(undone) == fold(value)):
                 return Reason.UNDONE
-        if in_file is not None and not (self.overwrite or candidate.personal or history.is_ours(track, in_file)):
-            return Reason.THEIRS
-        return None if candidate.confident or self.include_unsure else Reason.UNSURE
+        return None
 
 
 def plan_tags(
