@@ -4,15 +4,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from importlib import import_module
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import insert, select, update
+from sqlalchemy import create_engine, insert, select, update
 
 from organizer.library import migrate, schema, store
 from organizer.library.store import BusyError, Library, LibraryError, revisions
@@ -28,18 +26,24 @@ def genre_names(path):
         return [name for (name,) in db.execute("SELECT name FROM genres")]
 
 
-def test_migrations_and_schema_agree(library):
-    for module in Path(schema.__file__).parent.glob("*_schema.py"):
-        import_module(f"organizer.library.{module.stem}")
-    with library.read() as db:
-        context = MigrationContext.configure(db, opts={"compare_server_default": True})
+def test_the_migrations_lead_to_the_schema_and_to_what_a_new_library_has(library):
+    def extras(db):
+        triggers = db.exec_driver_sql("SELECT sql FROM sqlite_master WHERE type = 'trigger' ORDER BY name").all()
+        return triggers, revisions(db), MigrationContext.configure(db).get_current_revision()
+
+    config, engine = migrate.migrations(), create_engine("sqlite://")
+    with engine.begin() as migrated, library.read() as new:
+        config.attributes["connection"] = migrated
+        command.upgrade(config, "head")
+        context = MigrationContext.configure(migrated, opts={"compare_server_default": True})
         assert compare_metadata(context, schema.metadata) == []
-    assert ScriptDirectory.from_config(migrate.migrations()).get_current_head() == store.SCHEMA_REVISION
+        assert extras(migrated) == extras(new)
+    engine.dispose()
 
 
-def test_a_current_file_opens_without_alembic(library):
-    script = "import sys; from organizer.library.store import Library; Library(sys.argv[1]); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script, library.path], text=True).split()
+def test_a_new_or_current_file_opens_without_alembic(tmp_path):
+    script = "import sys; from organizer.library.store import Library; Library('a'); Library('a'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert "sqlalchemy" in modules
     assert "alembic" not in modules
 

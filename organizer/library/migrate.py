@@ -20,13 +20,12 @@ def migrations() -> Config:
     return config
 
 
-def migrate(db: Connection, path: Path, revision: str | None) -> None:
-    """Upgrade from `revision` (None for an empty file) inside the caller's transaction, after a backup."""
+def migrate(db: Connection, path: Path, revision: str) -> None:
+    """Upgrade from `revision` inside the caller's transaction, after a backup."""
     config = migrations()
-    if revision is not None:
-        if revision not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
-            raise LibraryError(f"{path} was made by a newer version of this program. It was left untouched; upgrade.")
-        _back_up(path, Path(f"{path}.{revision}.backup"))
+    if revision not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+        raise LibraryError(f"{path} was made by a newer version of this program. It was left untouched; upgrade.")
+    _back_up(path, Path(f"{path}.{revision}.backup"))
     config.attributes["connection"] = db
     command.upgrade(config, "head")
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -245,6 +246,8 @@ class _Scan:
                     self.progress(done := done + 1, len(paths))
                 if len(batch) >= SAVE_FILES or time.monotonic() - saved_at >= SAVE_SECONDS:
                     flush()
+                    if self.report.analysed.get("sound"):
+                        _load_solver()
                     saved_at = time.monotonic()
         finally:
             # Leave the feeders nothing more to take, and room for what they still hold.
@@ -274,6 +277,16 @@ class _Scan:
             report.unreadable.pop(folder, None)
             with self.library.write() as db:
                 db.execute(delete(schema.folders).where(schema.folders.c.path == os.fsencode(folder)))
+
+
+@cache
+def _load_solver() -> None:
+    """The graph needs compiled code that takes a second to load. While the workers are busy, that is no wait."""
+    import numpy as np
+
+    from organizer.similarity.emd import earth_movers
+
+    earth_movers(np.ones((1, 1, 3)), np.zeros(1, int), np.zeros(1, int))
 
 
 def _root(folder: AnyPath, known: list[str]) -> str:

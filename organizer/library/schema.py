@@ -103,6 +103,15 @@ revisions = Table(
     Column("value", Integer, nullable=False),
 )
 
+# For each table, the counter that it raises and the columns whose change counts.
+WATCHED = {
+    "tracks": ("tracks", "path audio_id missing artist album album_artist track_number compilation"),
+    "analyses": ("tracks", "kind audio_id version data"),
+    "labels": ("labels", "track_id genre_id origin"),
+    "genres": ("labels", "name"),
+    "ratings": ("ratings", "track_id valence arousal"),
+}
+
 # What can be computed again from the tables above: the geometry, the graph, the kernel.
 derived = Table(
     "derived",

@@ -110,13 +110,18 @@ class Library:
         with self.read() as db:
             revision = self._revision(db)
         if revision != SCHEMA_REVISION:
-            from organizer.library.migrate import migrate
-
             with self.write() as db:
                 # Another process may have got there first.
-                if (revision := self._revision(db)) != SCHEMA_REVISION:
-                    migrate(db, self.path, revision)
+                revision = self._revision(db)
+                if revision is None:
+                    from organizer.library.create import create
+
+                    create(db, SCHEMA_REVISION)
                     db.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+                elif revision != SCHEMA_REVISION:
+                    from organizer.library.migrate import migrate
+
+                    migrate(db, self.path, revision)
         # Two first commands may race for this switch, and the loser is refused without waiting.
         with self._connect() as db, suppress(DBAPIError):
             db.exec_driver_sql("PRAGMA journal_mode = WAL").close()
