@@ -142,11 +142,11 @@ def wave(count):
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_regression_matches_scikit_learn(name):
-    X, y = wave(50)
-    ours = GPRegressor(name).fit(X[:40], y[:40])
+    X, y = wave(80)
+    ours = GPRegressor(name).fit(X[:70], y[:70])
     theirs = GaussianProcessRegressor(ours.kernel_ + WhiteKernel(ours.noise_), optimizer=None, normalize_y=True)
-    expected = theirs.fit(X[:40], y[:40]).predict(X[40:], return_std=True)
-    np.testing.assert_allclose(ours.predict(X[40:], return_std=True), expected, atol=1e-5)
+    expected = theirs.fit(X[:70], y[:70]).predict(X[70:], return_std=True)
+    np.testing.assert_allclose(ours.predict(X[70:], return_std=True), expected, atol=1e-5)
 
 
 def test_sparse_regression_finds_the_noise_and_the_exact_answer():

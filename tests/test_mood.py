@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from organizer.learn.mood import CENTRE, region_chances, regions
+from organizer.learn.mood import CENTRE, blend_with_neighbours, region_chances, regions
 from organizer.library import mood
 from organizer.library.mood import estimate_moods
 from organizer.library.ratings import export_ratings, import_ratings, rate_tracks
@@ -33,6 +33,11 @@ def test_the_chance_of_a_region_matches_sampling(point):
     points, deviations = np.array([point]), np.array([[0.1, 0.2]])
     draws = np.random.default_rng(0).normal(points, deviations, (100_000, 2))
     assert region_chances(points, deviations) == pytest.approx(np.mean(regions(draws) == regions(points)), abs=0.005)
+
+
+def test_blending_follows_the_graph_for_two_steps():
+    following = np.roll(np.arange(10), -1)[:, None]
+    np.testing.assert_allclose(blend_with_neighbours(np.eye(10), following)[0], [1 / 3] * 3 + [0] * 7)
 
 
 def test_without_ratings_there_are_no_moods(scanned, cli):

@@ -15,6 +15,7 @@ from organizer.evaluation.examples import Examples, Representation
 from organizer.evaluation.tables import answered_rows, read_answers, read_feature_table
 from organizer.learn.labelled import fair_sample
 from organizer.library import answers
+from organizer.library.mood import mood_features
 from organizer.library.scan import scan
 from organizer.library.similar import distances
 from organizer.library.space import features_for
@@ -85,7 +86,8 @@ def from_library(
     seed: int,
 ) -> Input:
     """`features` are "scan" or sizes of the 388-value vector's subsets. All representations cover the same tracks."""
-    loaded = {name: features_for(library, name) for name in {"scan", *map(_kind_of, features)}}
+    load = mood_features if mood else features_for
+    loaded = {name: load(library, name) for name in {"scan", *map(_kind_of, features)}}
     analysed = set(known).intersection(*(track_ids.tolist() for track_ids, _ in loaded.values()))
     distinct = np.array(answers.distinct_recordings(library, analysed), dtype=int)
     for count, why in (

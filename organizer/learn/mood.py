@@ -5,7 +5,7 @@ import numpy as np
 # Regions 0 to 3 are the quadrants, anticlockwise from pleasant and lively. This one is a small square between them.
 CENTRE = 4
 CENTRE_REACH = 0.05
-# How far ratings typically lie from the centre: the prior's deviation.
+# How far ratings typically lie from the centre. It counts as two more ratings in the prior's deviation.
 RATING_SCALE = 0.6
 
 
@@ -31,12 +31,27 @@ def region_chances(points: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     return np.where(regions(points) == CENTRE, in_centre, in_quadrant)
 
 
+def blend_with_neighbours(vectors: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Mix each row with its neighbours (rows, k) and theirs, so that a rating reaches further among similar tracks."""
+    from scipy.sparse import csr_array
+
+    # In a small library, all but the first few neighbours are of another kind.
+    nearest = neighbours[:, : len(vectors) // 10]
+    size, count = nearest.shape
+    if not count:
+        return vectors
+    shares = np.full(nearest.size, 1 / count, vectors.dtype)
+    average = csr_array((shares, nearest.ravel(), np.arange(size + 1) * count), shape=(size, size))
+    return (vectors + average @ (vectors + average @ vectors)) / 3
+
+
 def spread_ratings(
     vectors: np.ndarray, rated: np.ndarray, ratings: np.ndarray, kernel: str = "se"
 ) -> tuple[np.ndarray, np.ndarray]:
     """Estimates and deviations, both (rows, 2), from the `ratings` (m, 2) of the rows numbered in `rated`."""
     from organizer.learn.gp import GPRegressor
 
-    models = (GPRegressor(kernel, scale=RATING_SCALE).fit(vectors[rated], values) for values in ratings.T)
+    scales = np.sqrt((np.square(ratings).sum(axis=0) + 2 * RATING_SCALE**2) / (len(ratings) + 2))
+    models = (GPRegressor(kernel, scale=scales[axis]).fit(vectors[rated], ratings[:, axis]) for axis in (0, 1))
     means, deviations = np.stack([model.predict(vectors, return_std=True) for model in models], axis=-1)
     return np.clip(means, -1, 1), deviations

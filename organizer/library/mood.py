@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import select
 
 from organizer import __version__
-from organizer.learn.mood import region_chances, regions, spread_ratings
+from organizer.learn.mood import blend_with_neighbours, region_chances, regions, spread_ratings
 from organizer.library import analysis, derived
 from organizer.library.records import digest
 from organizer.library.schema import ratings
@@ -67,11 +67,20 @@ def estimate_moods(library: Library) -> Moods | None:
     )
 
 
+def mood_features(library: Library, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Track ids, and the rows that mood is learned from: the scan's vectors blended, or the 388 raw values."""
+    from organizer.library.space import features_for, load_space
+
+    if name != "scan":
+        return features_for(library, name)
+    space = load_space(library)
+    return space.track_ids, blend_with_neighbours(space.vectors, space.neighbours)
+
+
 def _estimate(library: Library, rated_ids: np.ndarray, points: np.ndarray) -> np.ndarray:
     from organizer.learn.scaling import Standardiser
-    from organizer.library.space import features_for
 
-    track_ids, vectors = features_for(library, library.settings.learn.features)
+    track_ids, vectors = mood_features(library, library.settings.learn.features)
     _, rows, usable = np.intersect1d(track_ids, rated_ids, return_indices=True)
     # With no rated track analysed yet, there is nothing to learn from.
     records = np.zeros(len(track_ids) if len(rows) else 0, _RECORD)

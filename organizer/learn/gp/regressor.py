@@ -16,8 +16,8 @@ from organizer.learn.gp.kernels import make_kernel
 from organizer.learn.gp.priors import make_prior, predict_latent
 from organizer.learn.labelled import FLOATS
 
-# Below this many rows the marginal likelihood cannot tell signal from noise, and the starting values stand.
-MIN_TUNING_ROWS = 12
+# Below this many rows the marginal likelihood often takes all of the signal for noise, so the starting values stand.
+MIN_TUNING_ROWS = 64
 
 
 class GPRegressor(RegressorMixin, BaseEstimator):
