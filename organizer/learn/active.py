@@ -12,9 +12,7 @@ from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
 POOL = 2000
 
 _LABELS_HEEDED = 1000
-_NOISE = 1.0
-_POWER = 1
-_UW = 1
+_NOISE = 0.3
 
 
 def choose(
@@ -28,16 +26,13 @@ def choose(
     kernel = tracks.features @ tracks.features.T + PRIVATE * (hubs @ hubs.T).toarray()
     across, known = kernel[:size, size:], kernel[size:, size:] + _NOISE * np.eye(len(labelled), dtype=np.float32)
     covariance = kernel[:size, :size] - across @ np.linalg.inv(known) @ across.T
-    weights = np.ones(size, np.float32) if doubt is None else doubt[pool].astype(np.float32) ** _UW
+    weights = np.ones(size, np.float32) if doubt is None else doubt[pool].astype(np.float32) ** 0.7
 
     chosen: list[int] = []
     for _ in range(min(count, size)):
         variance = covariance.diagonal() + _NOISE
-        gain = (np.square(covariance) @ weights) / variance * weights**_CW
+        gain = (np.square(covariance) @ weights) / variance
         gain[chosen] = -1
         chosen.append(best := int(gain.argmax()))
         covariance -= np.outer(covariance[best], covariance[best] / variance[best])
     return pool[chosen].tolist()
-
-
-_CW = 0

@@ -13,6 +13,7 @@ from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
 
 NOISE = 0.2  # λ₁ l
 OFFSET = 5.0  # the prior variance of a score's constant term
+ROUNDS = 2  # of self-training
 
 _WITHIN = 0.9  # the variance of a track about its genre's mean
 _KIN = 0.3  # the correlation of two tracks of one artist
@@ -93,9 +94,9 @@ class Spread:
     The second opinion finds where each genre's tracks really lie, and how many there are.
     """
 
-    def __init__(self, manifold: Manifold, crowd: Crowd, rows: NDArray, codes: NDArray, *, rounds: int = 2) -> None:
+    def __init__(self, manifold: Manifold, crowd: Crowd, rows: NDArray, codes: NDArray, rounds: int = ROUNDS) -> None:
         self.manifold, self.crowd, self.rows, self.codes = manifold, crowd, rows, codes
-        self.genres = int(codes.max()) + 1
+        self.genres, self.rounds = int(codes.max()) + 1, rounds
         labelled = manifold[rows]
         noise, height = balance(codes, labelled.groups.families)
         chosen = np.eye(self.genres)[codes]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
+from organizer.learn.spread import ROUNDS
 from organizer.learn.verdict import Verdict, judge
 from organizer.library.kernel import kernel_of
 from organizer.library.records import Roll, load_roll
@@ -104,7 +105,7 @@ def current_verdict(library: Library, method: str | None = None) -> tuple[Roll, 
                 plain = native and method == "rls"
                 others = None if native else _by_other_method(library, roll, lessons, method)
                 kernel = kernel_of(library, db, roll, lessons.rows, lessons.codes, plain=plain)
-                rounds = 0 if plain else 2
+                rounds = 0 if plain else ROUNDS
                 verdict = judge(
                     kernel.manifold, kernel.crowd, lessons.rows, lessons.codes, others=others, rounds=rounds
                 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Join, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from organizer.features.layout import RECORD
 from organizer.library import analysis, derived
@@ -51,10 +51,6 @@ def _current(library: Library, kind: str) -> ColumnElement[bool]:
     return (analyses.c.kind == kind) & same
 
 
-def _analysed(library: Library, kind: str) -> Join:
-    return tracks.join(analyses, (analyses.c.audio_id == tracks.c.audio_id) & _current(library, kind))
-
-
 def load_roll(library: Library, db: Connection) -> Roll:
     stamp = digest(revisions(db)["tracks"], [analysis.version(kind, library.settings) for kind in ("sound", "deep")])
     roll: Roll | None = library.cache.get("roll")
@@ -68,14 +64,9 @@ def load_roll(library: Library, db: Connection) -> Roll:
 def _call_roll(library: Library, db: Connection, stamp: str) -> Roll:
     from organizer.library.related import Credits, relate
 
+    versions = select(analyses.c.audio_id, analyses.c.version)
     sound, deep = (
-        {
-            audio: version
-            for audio, version in db.execute(
-                select(analyses.c.audio_id, analyses.c.version).where(_current(library, kind))
-            )
-        }  # noqa: C416
-        for kind in ("sound", "deep")
+        dict(db.execute(versions.where(_current(library, kind))).tuples().all()) for kind in ("sound", "deep")
     )
     query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
     rows = [row for row in db.execute(query) if row[1] in sound]
@@ -97,8 +88,11 @@ def _call_roll(library: Library, db: Connection, stamp: str) -> Roll:
 
 def read_analyses(library: Library, db: Connection, kind: str, ids: NDArray | None = None) -> dict[int, bytes]:
     """By rising track id. Tracks without a current analysis of that kind are left out."""
-    query = select(tracks.c.id, analyses.c.data).select_from(_analysed(library, kind))
-    return dict(sorted(db.execute(query if ids is None else query.where(among(tracks.c.id, ids))).tuples()))
+    # The outer join makes SQLite start from the tracks; left to choose, it walks every analysis for each of them.
+    joined = tracks.outerjoin(analyses, (analyses.c.audio_id == tracks.c.audio_id) & _current(library, kind))
+    query = select(tracks.c.id, analyses.c.data).select_from(joined).order_by(tracks.c.id)
+    rows = db.execute(query if ids is None else query.where(among(tracks.c.id, ids)))
+    return {id_: data for id_, data in rows if data}
 
 
 def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:

@@ -11,12 +11,18 @@ from organizer.library.space import build_lock
 from organizer.library.store import Library
 
 
-def suggest_tracks(library: Library, count: int, skip: Collection[int] = ()) -> list[int]:
-    """Track ids, best first. None of them is missing, in `skip`, or a copy of another or of a labelled track."""
+def suggest_tracks(
+    library: Library, count: int, skip: Collection[int] = (), pending: Collection[int] = ()
+) -> list[int]:
+    """Track ids, best first. None of them is missing, in `skip`, or a copy of another or of a labelled track.
+
+    Tracks in `pending` are about to be labelled, and count as if they were.
+    """
     with build_lock(library):
         roll, lessons, verdict = current_verdict(library, "laprls")
+        settled = np.union1d(lessons.rows, np.flatnonzero(np.isin(roll.ids, list(pending))))
         allowed = np.flatnonzero(
-            roll.present & ~np.isin(roll.ids, list(skip)) & ~np.isin(roll.sounds, roll.sounds[lessons.rows])
+            roll.present & ~np.isin(roll.ids, list(skip)) & ~np.isin(roll.sounds, roll.sounds[settled])
         )
         allowed = np.sort(allowed[np.unique(roll.sounds[allowed], return_index=True)[1]])
         if len(allowed) < 2:
@@ -26,4 +32,4 @@ def suggest_tracks(library: Library, count: int, skip: Collection[int] = ()) -> 
         else:
             with library.read() as db:
                 manifold = kernel_of(library, db, roll, lessons.rows, lessons.codes).manifold
-    return roll.ids[choose(manifold, lessons.rows, allowed, count, verdict and 1 - verdict.confidence)].tolist()
+    return roll.ids[choose(manifold, settled, allowed, count, verdict and 1 - verdict.confidence)].tolist()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-SHORTLIST = 20
+SHORTLIST = 16
 EMD_SHORTLIST = 40  # when the EMD is the only measure
 NEIGHBOURS = 12
 
