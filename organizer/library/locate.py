@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -26,6 +26,7 @@ class Locator:
         self._missing = {row.id for row in rows if row.missing}
         self._audio = {row.id: row.audio_id for row in rows}
         self._roots = known_folders(db)
+        self._spellings = cache(lambda folder: list(dict.fromkeys(spellings(folder))))
         self._ending_indexes: dict[int, dict[tuple[str, ...], list[str]]] = {}
 
     def find(self, path: str, *, base: str, audio_id: str = "", moved: bool = True) -> Found:
@@ -62,12 +63,16 @@ class Locator:
         return [place] if place in self._ids or place in self._folders else []
 
     def _through_links(self, place: str) -> list[str]:
-        return [hit for spelling in spellings(place) for hit in self._exactly(spelling)][:1]
+        folder, name = os.path.split(place)
+        names = [os.path.join(spelling, name) for spelling in self._spellings(folder)]
+        if os.path.islink(place):
+            names.append(os.path.realpath(place))
+        return [hit for spelling in names for hit in self._exactly(spelling)][:1]
 
     def _loosely(self, place: str) -> list[str]:
         hits = self._by_loose_path.get(loose_parts(place), [])
         # Where letter case matters, "a.mp3" that was never scanned is not the "A.mp3" that was.
-        if os.path.exists(place):
+        if hits and os.path.exists(place):
             return [hit for hit in hits if os.path.exists(hit) and os.path.samefile(hit, place)]
         return hits
 

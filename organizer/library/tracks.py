@@ -1,7 +1,7 @@
 """List tracks with the genre and mood that the current labels and ratings give them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -65,23 +65,37 @@ class TrackFilter:
 
 
 def list_tracks(library: Library, filter: TrackFilter | None = None, method: str | None = None) -> list[Track]:
-    return page_of_tracks(library, filter, method)[0]
-
-
-def page_of_tracks(
-    library: Library, filter: TrackFilter | None = None, method: str | None = None
-) -> tuple[list[Track], int]:
-    """The tracks within the filter's offset and limit, and how many match in all."""
     filter = filter or TrackFilter()
     guesses = current_guesses(library, method)
     with library.read() as db:
-        answers = _Answers(db, np.array(matching_ids(db, filter), dtype=np.int64), guesses)
-        chosen = answers.choose(filter)
-        page = answers.tracks(db, chosen[filter.offset :][: filter.limit])
+        page = tracks_with(db, chosen_ids(db, filter, guesses)[filter.offset :][: filter.limit], guesses)
         rated = db.scalar(select(ratings.c.track_id).limit(1)) is not None
     if rated and page:
         _add_moods(library, page)
-    return page, len(chosen)
+    return page
+
+
+def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -> NDArray[np.int64]:
+    """All the tracks that match, in order, whatever the filter's offset and limit."""
+    ids = np.array(matching_ids(db, filter), dtype=np.int64)
+    by_genre = filter.order in ("genre", "surest", "least-sure")
+    if not by_genre and filter.genre is None and filter.source is None and filter.confident is None:
+        return ids
+    return ids[_Answers(db, ids, guesses).choose(filter)]
+
+
+def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: "Guesses | None") -> list[Track]:
+    """The tracks with these ids that exist, in this order, with these guesses and without moods."""
+    wanted = np.asarray(ids, dtype=np.int64).tolist()
+    stored = tracks.c["id", "path", "title", "artist", "album", "duration", "size", "mtime_ns"]
+    query = select(*stored, *tracks.c["missing", "problem", "file_genre", "file_mood"])
+    rows = {row[0]: row for row in db.execute(query.where(among(tracks.c.id, wanted))).all()}
+    found = [id_ for id_ in dict.fromkeys(wanted) if id_ in rows]
+    answers = _Answers(db, np.array(found, dtype=np.int64), guesses).rows()
+    return [
+        Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *answer)
+        for id_, answer in zip(found, answers, strict=True)
+    ]
 
 
 def find_track(library: Library, path: AnyPath, method: str | None = None) -> Track:
@@ -135,12 +149,6 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     return ids
 
 
-def _positions(ids: NDArray[np.int64], sorted_ids: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where the ids that both arrays hold stand in the first and in the second."""
-    _, first, second = np.intersect1d(ids, sorted_ids, assume_unique=True, return_indices=True)
-    return first, second
-
-
 class _Answers:
     """The genres of many tracks as arrays, so that only the page asked for becomes objects."""
 
@@ -151,17 +159,18 @@ class _Answers:
         self.origin = np.full(len(ids), None, dtype=object)
         self.confidence = np.full(len(ids), -1.0)
         self.confident = np.zeros(len(ids), dtype=bool)
-        if guesses is not None:
-            guessed = np.flatnonzero(guesses.best >= 0)
-            here, there = _positions(ids, guesses.track_ids[guessed])
-            self.genre[here] = np.array(guesses.genres, dtype=object)[guesses.best[guessed[there]]]
+        if guesses is not None and len(guesses.track_ids):
+            there = np.searchsorted(guesses.track_ids, ids).clip(max=len(guesses.track_ids) - 1)
+            here = np.flatnonzero((guesses.track_ids[there] == ids) & (guesses.best[there] >= 0))
+            there = there[here]
+            self.genre[here] = np.array(guesses.genres, dtype=object)[guesses.best[there]]
             self.source[here] = "predicted"
-            self.confidence[here] = guesses.confidence[guessed[there]]
-            self.confident[here] = guesses.confident[guessed[there]]
-        given = db.execute(select(labels.c.track_id, genres.c.name, labels.c.origin).join(genres)).all()
+            self.confidence[here], self.confident[here] = guesses.confidence[there], guesses.confident[there]
+        query = select(labels.c.track_id, genres.c.name, labels.c.origin).join(genres)
+        given = db.execute(query.where(among(labels.c.track_id, ids.tolist()))).all()
         if given:
             labelled, names, origins = (np.array(column, dtype=object) for column in zip(*given, strict=True))
-            here, there = _positions(ids, labelled.astype(np.int64))
+            _, here, there = np.intersect1d(ids, labelled.astype(np.int64), assume_unique=True, return_indices=True)
             self.genre[here], self.origin[here] = names[there], origins[there]
             self.source[here], self.confidence[here], self.confident[here] = "label", 1.0, True
 
@@ -184,20 +193,11 @@ class _Answers:
             return chosen[np.argsort(self.confidence[chosen], kind="stable")]
         return chosen
 
-    def tracks(self, db: Connection, chosen: NDArray[np.intp]) -> list[Track]:
-        ids = self.ids[chosen].tolist()
-        stored = tracks.c["id", "path", "title", "artist", "album", "duration", "size", "mtime_ns"]
-        query = select(*stored, *tracks.c["missing", "problem", "file_genre", "file_mood"]).where(
-            among(tracks.c.id, ids)
-        )
-        rows = {row[0]: row for row in db.execute(query).all()}
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """In the order of Track's fields."""
         confidence = np.where(self.confidence < 0, np.array(None), self.confidence)
         columns = (self.genre, self.source, self.origin, confidence, self.confident)
-        answers = zip(*(column[chosen].tolist() for column in columns), strict=True)
-        return [
-            Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *answer)
-            for id_, answer in zip(ids, answers, strict=True)
-        ]
+        return zip(*(column.tolist() for column in columns), strict=True)
 
 
 def _add_moods(library: Library, page: list[Track]) -> None:
