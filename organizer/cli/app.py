@@ -16,6 +16,7 @@ from organizer.errors import OrganizerError
 
 # In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
 COMMANDS = [
+    "serve",
     "run",
     "demo",
     "scan",
@@ -29,6 +30,7 @@ COMMANDS = [
     "undo",
     "playlists",
     "similar",
+    "graph",
     "rate",
     "mood",
     "evaluate",

@@ -1,0 +1,90 @@
+"""What the library looked like at one moment, in arrays that any request can read without waiting."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from organizer.library.schema import genres, labels
+from organizer.library.store import Library
+
+if TYPE_CHECKING:
+    from organizer.library.predict import Guesses
+    from organizer.library.records import Roll
+
+LABELLED, SURE, UNSURE = range(3)
+
+
+class AtOneMoment(Library):
+    """A library whose every read sees the same state, so that a running scan cannot outdate a result half made."""
+
+    def __init__(self, library: Library, db: Connection) -> None:
+        vars(self).update(vars(library))
+        self._db = db
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        yield self._db
+
+
+def row_of(sorted_ids: NDArray, track_id: int) -> int | None:
+    row = int(np.searchsorted(sorted_ids, track_id))
+    return row if row < len(sorted_ids) and sorted_ids[row] == track_id else None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    roll: "Roll"
+    guesses: "Guesses"
+    genres: list[str]
+    # For each of `guesses.track_ids`: its label or else its guess, as a place in `genres` or -1, and which it is.
+    codes: NDArray[np.intp]
+    standing: NDArray[np.intp]
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def take(cls, library: AtOneMoment) -> "Snapshot":
+        from organizer.library.predict import guess_genres
+        from organizer.library.records import load_roll
+
+        guesses = guess_genres(library)
+        with library.read() as db:
+            roll = load_roll(library, db)
+            known = db.execute(select(genres.c.id, genres.c.name).order_by(genres.c.id)).all()
+            given = db.execute(select(labels.c.track_id, labels.c.genre_id)).all()
+        names = [row.name for row in known]
+        codes = np.array([*map(names.index, guesses.genres), -1])[guesses.best]
+        standing = np.where(guesses.confident, SURE, UNSURE)
+        _, rows, found = np.intersect1d(guesses.track_ids, [row[0] for row in given], return_indices=True)
+        codes[rows] = np.searchsorted([row.id for row in known], [given[place][1] for place in found])
+        standing[rows] = LABELLED
+
+        tally = np.bincount(3 * (codes + 1) + standing, minlength=3 * len(names) + 3).reshape(-1, 3)[1:].tolist()
+        summary = {
+            "analysed": len(codes),
+            "sure": int((standing != UNSURE).sum()),
+            "guessing": guesses.needs is None,
+            "accuracy": guesses.accuracy,
+            "doubts": len(guesses.doubts),
+            "guessed": [
+                {"name": name, "sure": n[SURE], "unsure": n[UNSURE]} for name, n in zip(names, tally, strict=True)
+            ],
+        }
+        return cls(roll, guesses, names, codes, standing, summary)
+
+    def top_guesses(self, track_id: int) -> list[tuple[str, float]]:
+        row = row_of(self.guesses.track_ids, track_id)
+        if row is None or self.guesses.needs:
+            return []
+        chances = self.guesses.probabilities[row]
+        return [(self.guesses.genres[code], float(chances[code])) for code in np.argsort(-chances)[:3]]
+
+    def kin(self, track_id: int, scope: str) -> list[int]:
+        """The tracks of the same "album" or "artist", as the learner sees them: "Various Artists" is nobody."""
+        groups = self.roll.albums if scope == "album" else self.roll.artists
+        row = row_of(self.roll.ids, track_id)
+        return [track_id] if row is None or groups[row] < 0 else self.roll.ids[groups == groups[row]].tolist()

@@ -1,0 +1,76 @@
+// Pieces that several views show: a track's cover and credits, the play controls, a job's progress.
+import { mediaAddress } from "./api.js";
+import { bar, button, empty, h, link } from "./dom.js";
+import { clock, number, percent, plural, roughly } from "./format.js";
+import { dot } from "./genres.js";
+import { onPlayer, play, seekTo, toggle } from "./player.js";
+import { scanning, state } from "./state.js";
+
+export function cover(track) {
+  const image = h("img", { alt: "", hidden: true, src: mediaAddress(track.id, "cover"), onload: () => (image.hidden = false) });
+  return h(".cover", image);
+}
+
+export const folderOf = (track) => track.path.split(state.separator).at(-2);
+
+export const byline = (track) => [track.artist, track.album].filter(Boolean).join(" · ") || folderOf(track);
+
+export const credits = (track) => h(".grow", h(".clip", track.title), h(".clip.muted.small", byline(track)));
+
+/** A track in a short list. It plays when pressed. */
+export const entry = (track, remark, options) =>
+  h("li", button([dot(track.genre), credits(track), remark && h("span.muted.small.number", remark)], () => play(track, options), ".entry"));
+
+export function sureness(track) {
+  if (track.source === "label") return "labelled";
+  return track.source ? `${percent(track.confidence)} ${track.confident ? "sure" : "likely"}` : "";
+}
+
+export function transport() {
+  const playButton = button("", toggle, ".primary.play", { "aria-label": "Play" });
+  const slider = h("input", { type: "range", min: 0, max: 1, value: 0, "aria-label": "Position", oninput: () => seekTo(slider.value) });
+  const time = h("span.muted.small.number");
+  const controls = h(".transport", playButton, slider, time);
+  const trouble = h("p.warning.small", { hidden: true });
+  onPlayer((deck) => {
+    if (!deck) return;
+    const { paused, currentTime } = deck.audio;
+    const duration = deck.audio.duration || deck.track.duration || 0;
+    playButton.classList.toggle("playing", !paused);
+    playButton.ariaLabel = paused ? "Play" : "Pause";
+    Object.assign(slider, { max: Math.floor(duration), value: currentTime, ariaValueText: clock(currentTime) });
+    time.textContent = `${clock(currentTime)} / ${clock(duration)}`;
+    Object.assign(trouble, { textContent: deck.error, hidden: !deck.error });
+    controls.hidden = Boolean(deck.error);
+  });
+  return h("", controls, trouble);
+}
+
+/** An element with `show(job, what)`. It is updated in place, so that its bar glides and its button keeps the focus. */
+export function progress(stop) {
+  const [text, meter] = [h("span.muted.grow"), bar(0)];
+  const element = h(".stack", meter, h(".row", text, button("Stop", stop)));
+  element.show = (job, what) => {
+    element.hidden = !job?.running;
+    if (element.hidden) return;
+    const counting = job.done < job.total;
+    meter.classList.toggle("endless", !counting);
+    meter.firstChild.style.setProperty("--share", percent(job.done / (job.total || 1)));
+    const left = job.seconds_left ? `, ${roughly(job.seconds_left)} left` : "";
+    text.textContent = counting ? `${what} ${number(job.done)} of ${number(job.total)}${left}` : job.total ? "Finishing…" : "Looking for files…";
+  };
+  return element;
+}
+
+/** The files that a job left out, each with its cause. */
+export const troubles = ({ trouble_count: count, troubles: first }, what) =>
+  count > 0 && h("details", h("summary", `${plural(count, "file")} ${what}`),
+    h("ul.troubles.small", first.map(([path, cause]) => h("li.break", path, h("span.muted", `: ${cause}`))),
+      count > first.length && h("li.muted", `and ${number(count - first.length)} more`)));
+
+/** What a view shows while there is no track to show. */
+export function noTracksYet() {
+  if (scanning()) return empty("Listening to your first tracks…", "They appear here in a moment.");
+  if (!state.summary && !state.error) return empty("Opening the library…");
+  return empty("No music yet", "Choose a folder, and its tracks appear here.", link("Choose a folder", "start"));
+}
