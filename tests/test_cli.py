@@ -62,6 +62,7 @@ def test_an_empty_library_says_what_to_do(cli):
     [
         (["label", "Jazz"], 2, "Give a genre and then its tracks"),
         (["label", "Jazz", "--from-tags"], 2, "Give one of"),
+        (["label", __file__, "b.mp3"], 2, "The genre comes first"),
         (["unlabel"], 2, "Say which labels"),
         (["label", "--csv", "nope.csv"], 1, "nope.csv: No such file"),
         (["--config", "nope.yaml", "status"], 1, "nope.yaml: No such file"),

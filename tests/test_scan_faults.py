@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 from organizer.library.labels import label_paths
 from organizer.library.scan import scan
 from organizer.library.schema import analyses, tracks
+from organizer.library.store import revisions
 from organizer.library.tracks import TrackFilter, list_tracks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -29,6 +30,11 @@ def start(library, *arguments, before="pass", **options):
 def count(library, table, *where):
     with library.read() as db:
         return db.scalar(select(func.count()).select_from(table).where(*where))
+
+
+def revision(library):
+    with library.read() as db:
+        return revisions(db)["tracks"]
 
 
 def wait_until(condition, process):
@@ -50,9 +56,10 @@ def test_killed_again_and_again_while_files_move_and_arrive(scanned, music, make
         path.rename(path.with_stem(f"{path.stem}-moved"))
     for seed in range(10):
         make_track(music / f"rock-{seed}.mp3", "Rock", seed)
-    for enough in sorted(random.Random(0).sample(range(1, 24), 4)):
-        with start(scanned, "scan") as process:
-            wait_until(lambda n=enough: count(scanned, tracks, ~tracks.c.missing) in range(n, 18), process)
+    for changes in [1, *random.Random(0).sample(range(2, 10), 3)]:
+        goal = revision(scanned) + changes
+        with start(scanned, "scan", before="scan._load_solver = int") as process:
+            wait_until(lambda goal=goal: revision(scanned) >= goal, process)
             process.kill()
     assert_next_scan_finishes(scanned, music, 28)
     labelled = [track.path for track in list_tracks(scanned, TrackFilter(source="label"))]
@@ -63,7 +70,7 @@ def test_ctrl_c_is_quiet_and_keeps_what_was_done(library, music):
     def default_interrupt():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    with start(library, "scan", music, preexec_fn=default_interrupt) as process:
+    with start(library, "scan", music, "--workers", "1", preexec_fn=default_interrupt) as process:
         wait_until(lambda: count(library, tracks), process)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]

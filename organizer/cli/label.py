@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,6 +42,8 @@ def command(
         ctx.fail("--only goes with --from-tags, and --skip-unknown with --csv.")
     if genre is not None and not paths and artist is None and album is None:
         ctx.fail("Give a genre and then its tracks: files or folders, --artist or --album.")
+    if genre is not None and os.path.isfile(genre):
+        ctx.fail(f"{genre} is a file. The genre comes first, and a sheet needs --csv.")
 
     library = open_library(ctx)
     if genre is not None:
