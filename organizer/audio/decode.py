@@ -6,6 +6,7 @@ The duration in a header is only a hint, and a window that turns out silent is r
 import errno
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import av
 import av.container
@@ -47,8 +48,8 @@ def read_excerpts(path: str, *, rate: int, whole: bool = False) -> Excerpts:
     """
     try:
         # The prefix keeps a colon in a name from being read as a protocol, and the list keeps a playlist
-        # that poses as audio from reaching the network.
-        options = {"protocol_whitelist": "file"}
+        # that poses as audio from reaching the network. Without fastseek, an MP3 is read up to every excerpt.
+        options = {"protocol_whitelist": "file", "fflags": "+fastseek"}
         with av.open(f"file:{path}", container_options=options, metadata_errors="replace") as container:
             reader = _Reader(container, rate)
             parts = _whole(reader) if whole else _spread(reader)
@@ -84,7 +85,13 @@ class _Reader:
 
     def seek(self, seconds: float) -> bool:
         try:
-            self.container.seek(int(seconds * av.time_base) + (self.container.start_time or 0))
+            if self.container.format.name == "flac" and self.duration and seconds:
+                # Without a seek table, finding an exact time reads more of the file than the excerpt does.
+                length = self.container.size - self.first_byte
+                place = self.first_byte + int(length * seconds / self.duration)
+                self.container.seek(place, unsupported_byte_offset=True)
+            else:
+                self.container.seek(int(seconds * av.time_base) + (self.container.start_time or 0))
         except av.error.FFmpegError as error:
             if _is_io_error(error):
                 raise
@@ -92,6 +99,11 @@ class _Reader:
         self.frames = self._decode()
         self._take(_WARM_UP_SECONDS)
         return True
+
+    @cached_property
+    def first_byte(self) -> int:
+        """Where the audio starts, after tags and pictures. Only right before anything has been read."""
+        return next(self.container.demux(self.stream)).pos or 0
 
     def read(self, seconds: float) -> Samples:
         """The next `seconds` of sound, or what is left of them."""
@@ -136,16 +148,21 @@ class _Reader:
                 break
         return [joined for fifo in fifos if (joined := fifo.read()) is not None]
 
+    @np.errstate(all="ignore")
     def _mono(self, frame: av.AudioFrame) -> Samples:
         channels, self.source_rate = frame.layout.nb_channels, frame.sample_rate
-        if frame.format.name != "fltp":
-            frame = av.AudioResampler(format="flt").resample(frame)[0]
-        planes = [np.frombuffer(plane, np.float32) for plane in frame.planes]
-        if len(planes) == channels:
-            tracks = [plane[: frame.samples] for plane in planes]
-        else:
-            tracks = list(planes[0][: frame.samples * channels].reshape(-1, channels).T)
-        mono = np.add.reduce(tracks) / np.float32(channels)
+        raw = frame.to_ndarray()
+        tracks = raw if frame.format.is_planar else raw.reshape(-1, channels).T
+        full_scale = 1 if raw.dtype.kind == "f" else 2 ** (8 * raw.itemsize - 1)
+        first = tracks[0].astype(np.float32)
+        mono = first.copy()
+        for track in tracks[1:]:
+            np.add(mono, track, out=mono, casting="unsafe", dtype=np.float32)
+        if mono @ mono < 1e-3 * (first @ first):  # channels in opposite phase cancel
+            mono = first * channels
+        mono *= 1 / (channels * full_scale)
+        if raw.dtype.kind == "u":
+            mono -= 1
         if not np.abs(mono).max() < 1e6:  # damaged float PCM
             mono = np.where(np.abs(mono) < 1e6, mono, np.float32(0))
         return mono if frame.sample_rate == self.rate else soxr.resample(mono, frame.sample_rate, self.rate, "MQ")

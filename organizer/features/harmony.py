@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.fft import irfft, rfft
 
-from organizer.features.spectra import Array, triangles
+from organizer.features.spectra import Array, Banded, triangles
 from organizer.features.statistics import change, merge, modulation, pool
 from organizer.features.views import FINE_HZ, FINE_RATE, Views
 
@@ -15,18 +15,18 @@ _INTERVALS = np.array([0, 1, 2, 3, 4, *range(6, 37, 3)])
 
 
 @cache
-def _pitch_bank() -> Array:
+def _pitch_bank() -> Banded:
     hertz, points = FINE_HZ[:_BINS], 110 * 2 ** (np.arange(-1, 36 * _OCTAVES + 1) / 36)
     # Where the steps are closer together than the bins, interpolate.
     between = np.maximum(0, 1 - np.abs(hertz[:, None] - points[1:-1]) / hertz[1])
     bank = np.where(points[2:] - points[:-2] < 2 * hertz[1], between, triangles(hertz, points))
-    return (bank / bank.sum(axis=0)).astype(np.float32)
+    return Banded((bank / bank.sum(axis=0)).astype(np.float32), 9)
 
 
 @cache
-def _sharpen() -> Array:
+def _sharpen() -> Banded:
     near = np.abs(np.arange(36 * _OCTAVES) - np.arange(36 * _OCTAVES)[:, None]) <= 6
-    return (np.eye(len(near)) - near / near.sum(axis=0)).astype(np.float32)
+    return Banded((np.eye(len(near)) - near / near.sum(axis=0)).astype(np.float32), 6)
 
 
 def _tuning(pitches: Array) -> Array:
@@ -41,16 +41,16 @@ def _tuning(pitches: Array) -> Array:
 
 def _intervals(pitches: Array) -> Array:
     """How often partials lie each interval apart, at once and a moment later, in a low and a high register."""
-    peaks, rows = pitches @ _sharpen(), []
+    peaks, rows = _sharpen()(pitches), []
     for register in (peaks[:, :108], peaks[:, 72:]):
         spectrum = rfft(register, 192)
-        lagged = irfft([np.vecdot(spectrum[: len(spectrum) - lag], spectrum[lag:], axis=0) for lag in (0, 2, 6)])
+        lagged = irfft([(spectrum[: len(spectrum) - lag].conj() * spectrum[lag:]).sum(axis=0) for lag in (0, 2, 6)])
         rows.append((lagged[:, _INTERVALS] + lagged[:, -_INTERVALS]) / (lagged[0, 0] + 1e-9))
     return np.array(rows)
 
 
 def harmony(views: Views) -> dict[str, Array]:
-    pitches = (np.maximum(views.ripple[:, :_BINS], 0) * np.sqrt(views.fine[:, :_BINS])) @ _pitch_bank()
+    pitches = _pitch_bank()(np.maximum(views.ripple[:, :_BINS], 0) * np.sqrt(views.fine[:, :_BINS]))
     notes = pool(merge(pitches, 3), 2)
     chroma = pool(notes[:, :60].reshape(-1, 5, 12).sum(axis=1), 2)
     # Transposing only turns the phases of these six coefficients.

@@ -1,14 +1,15 @@
 """Blocks on rhythm and repetition, none of which depends on the exact tempo."""
 
+from functools import lru_cache
+
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from scipy.fft import irfft, rfft
 
 from organizer.features.spectra import Array
-from organizer.features.statistics import change, merge, pool, quantiles
+from organizer.features.statistics import change, merge, quantiles
 from organizer.features.views import Views
 
-_LAGS = np.arange(345)  # four seconds, at half the fast frame rate
+_LAGS = np.arange(345)  # four seconds
 _LOG_LAGS = np.geomspace(6, 340, 256)
 _BEATS = np.arange(30, 80, 0.25)  # 65 to 172 beats a minute
 _PLACES = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 3.5, 4])
@@ -17,13 +18,17 @@ _NEAR_FRAMES = 15  # closer than this, frames are alike because a note lasts, no
 
 def _onset_autocorrelation(envelopes: Array) -> Array:
     """(lags, 8 bands), 1 at lag 0."""
-    levels = pool(envelopes, 2)
-    sums = np.pad(levels, ((11, 10), (0, 0)), mode="symmetric").cumsum(axis=0)
-    onsets = merge(np.maximum(levels - change(sums, 21) / 21, 0), 4)
+    sums = np.pad(envelopes, ((11, 10), (0, 0)), mode="symmetric").cumsum(axis=0)
+    onsets = merge(np.maximum(envelopes - change(sums, 21) / 21, 0), 4)
     size = 1 << (len(onsets) + len(_LAGS)).bit_length()
     products = irfft(np.abs(rfft(onsets - onsets.mean(axis=0), size, axis=0)) ** 2, axis=0)[: len(_LAGS)]
     products /= np.maximum(len(onsets) - _LAGS, 40)[:, None]
     return products / (products[0] + 1e-6)
+
+
+@lru_cache(maxsize=8)
+def _far(frames: int) -> Array:
+    return (np.abs(np.arange(frames) - np.arange(frames)[:, None]) > _NEAR_FRAMES).astype(np.float32)
 
 
 def _repetition(series: Array) -> Array:
@@ -31,16 +36,24 @@ def _repetition(series: Array) -> Array:
     centred = series - series.mean(axis=0)
     centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-6
     frames = len(centred)
-    padded = np.zeros((frames, 2 * frames), np.float32)
-    alike = padded[:, :frames] = centred @ centred.T
-    by_lag = as_strided(padded, (frames, frames), (padded.strides[0] + 4, 4))
+    # A contiguous copy makes this the general product, which at this size is faster than the symmetric one.
+    alike = centred @ centred.T.copy()
+    # In rows one longer, column k holds the diagonal of lag k until it wraps around.
+    by_lag = alike.ravel()[:-1].reshape(frames - 1, frames + 1)
     lags = np.arange(_NEAR_FRAMES, int(0.7 * frames))
-    returns = by_lag.sum(axis=0)[lags] / (frames - lags)
+    returns = np.einsum("ij,ij->j", by_lag[:, lags[0] : lags[-1] + 1], _unwrapped(frames)[:, : len(lags)]) / (
+        frames - lags
+    )
     spreads = [returns.std(), np.diff(returns).std(), np.sqrt(np.vdot(alike, alike)) / frames]
-    by_lag[:, : _NEAR_FRAMES + 1] = 0
-    later = np.triu(padded[:, :frames])
-    best = np.maximum(later.max(axis=0), later.max(axis=1))
-    return np.r_[quantiles(best, (0.1, 0.5, 0.9)), returns.max(), np.log(np.add(spreads, 1e-3))]
+    alike *= _far(frames)
+    return np.concatenate(
+        [quantiles(alike.max(axis=0), (0.1, 0.5, 0.9)), [returns.max()], np.log(np.add(spreads, 1e-3))]
+    )
+
+
+@lru_cache(maxsize=8)
+def _unwrapped(frames: int) -> Array:
+    return (np.arange(frames - 1)[:, None] + np.arange(_NEAR_FRAMES, frames) < frames).astype(np.float32)
 
 
 def rhythm(views: Views) -> dict[str, Array]:
@@ -51,7 +64,7 @@ def rhythm(views: Views) -> dict[str, Array]:
     support = np.interp(np.outer(_BEATS, [0.5, 1, 2, 4]), _LAGS, bands.mean(axis=1)) @ [0.5, 1, 1, 1]
     beat = _BEATS[np.argmax(support * np.exp(-0.5 * (np.log2(_BEATS / 48) / 1.2) ** 2))]
     ripple, levels = views.ripple, views.levels
-    series = (ripple[:, 4:40], ripple[:, 40:160], ripple[:, 160:400], levels, change(levels, 1))
+    series = (ripple[:, 4:40], ripple[:, 40:160:2], ripple[:, 160:400:2], levels, change(levels, 1))
     return {
         "rhythm pattern": np.log(merge(np.abs(rfft(warped)[:, :96]), 2) + 1),
         "metre": np.array([np.interp(beat * _PLACES, _LAGS, r) for r in registers]),

@@ -18,8 +18,8 @@ _FULL_SCALE = 10 ** (96 / 10)
 
 
 def paper_power(views: Views) -> Array:
-    """The paper's front end. Frames of 256 at 11,025 Hz span the same time and bins as ours of 512 at 22,050."""
-    return views.power[::2, :129] * np.float32(_FULL_SCALE)
+    """The paper's front end. Its frames of 256 at 11,025 Hz have the times and bins of our 512 at 22,050."""
+    return views.power[:, :129] * np.float32(_FULL_SCALE)
 
 
 def blocks(views: Views) -> dict[str, Array]:

@@ -7,16 +7,24 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
-Array = NDArray[np.float32]
+Array = NDArray[np.floating]
 
 RATE = 22050
 
 
+@cache
+def _window(size: int) -> Array:
+    return (2 * np.hanning(size) / np.hanning(size).sum()).astype(np.float32)
+
+
 def magnitudes(samples: Array, *, size: int, hop: int, bins: int | None = None) -> Array:
     """Short-time spectrum under a symmetric Hann window, (frames, bins). A sine's peak is its amplitude."""
-    window = np.hanning(size)
-    frames = sliding_window_view(samples, size)[::hop] * (2 * window / window.sum()).astype(np.float32)
-    return np.abs(rfft(frames)[:, :bins])
+    frames = sliding_window_view(samples, size)[::hop]
+    result = np.empty((len(frames), bins or size // 2 + 1), np.float32)
+    step = 32768 // size  # frames that fit the processor's cache
+    for start in range(0, len(frames), step):
+        np.abs(rfft(frames[start : start + step] * _window(size))[:, :bins], out=result[start : start + step])
+    return result
 
 
 def mel_points(bands: int, low: float, high: float) -> NDArray[np.float64]:
@@ -43,3 +51,17 @@ def averages(axis: NDArray, points: NDArray) -> Array:
     bank = triangles(axis, points)
     bank[np.abs(axis[:, None] - points[1:-1]).argmin(axis=0), np.arange(bank.shape[1])] += 1e-6
     return bank / bank.sum(axis=0)
+
+
+class Banded:
+    """A filter bank that is applied in pieces, each only to the bins that it touches. Most of a bank is zeros."""
+
+    def __init__(self, bank: Array, pieces: int) -> None:
+        self.pieces = []
+        for piece in np.array_split(bank, pieces, axis=1):
+            touched = np.flatnonzero(piece.any(axis=1))
+            bins = slice(touched[0], touched[-1] + 1)
+            self.pieces.append((bins, piece[bins].copy()))
+
+    def __call__(self, spectra: Array) -> Array:
+        return np.hstack([spectra[:, bins] @ piece for bins, piece in self.pieces])

@@ -20,7 +20,7 @@ def merge(series: Array, size: int) -> Array:
 
 @lru_cache
 def _merger(columns: int, size: int) -> Array:
-    return np.repeat(np.eye(columns // size, dtype=np.float32), size, axis=0) / size
+    return np.repeat(np.eye(columns // size) / size, size, axis=0).astype(np.float32)
 
 
 def quantiles(series: Array, shares: tuple[float, ...] = (0.05, 0.25, 0.5, 0.75, 0.95)) -> Array:

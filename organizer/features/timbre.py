@@ -30,7 +30,7 @@ def movement(views: Views) -> dict[str, Array]:
     swings = merge(modulation(loudness, frame_rate=FAST_RATE, bands=14), 2)
     fast, fast_direction = joint_modulation(views.envelopes, frame_rate=FAST_RATE, bands=10)
     thirds = [joint_modulation(views.levels[:, low : low + 32], frame_rate=FINE_RATE, bands=7) for low in (0, 16, 32)]
-    activity = [merge(np.abs(change(octaves, lag)), 2)[: len(octaves) - 16] for lag in (1, 4, 16)]
+    activity = [merge(np.abs(change(octaves, lag)), 2)[: len(octaves) - 8] for lag in (1, 3, 8)]
     return {
         "loudness modulation": swings,
         "modulation shape": swings - swings.mean(axis=0),

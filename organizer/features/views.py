@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from organizer.features.spectra import RATE, Array, averages, magnitudes, mel_points
+from organizer.features.spectra import RATE, Array, Banded, averages, magnitudes, mel_points
 
 TOP_HZ = 9000
-FAST_SIZE, FAST_HOP = 512, 128
+FAST_SIZE, FAST_HOP = 512, 256
 FINE_SIZE, FINE_HOP = 2048, 512
 FAST_RATE, FINE_RATE = RATE / FAST_HOP, RATE / FINE_HOP
 FINE_BINS = 848
@@ -32,8 +32,8 @@ class Views:
 
 
 @cache
-def _mel(size: int, bins: int, bands: int) -> Array:
-    return averages(np.arange(bins) * RATE / size, mel_points(bands, 20, TOP_HZ))
+def _mel(size: int, bins: int, bands: int) -> Banded:
+    return Banded(averages(np.arange(bins) * RATE / size, mel_points(bands, 20, TOP_HZ)), bands // 16)
 
 
 def _fill_top(spectrum: Array, size: int, bandwidth: float) -> Array:
@@ -64,9 +64,9 @@ def look_at(samples: Array, *, bandwidth: float) -> Views:
     return Views(
         samples=samples,
         power=power,
-        envelopes=np.log(power @ _mel(FAST_SIZE, power.shape[1], 32) + 4e-7),
+        envelopes=np.log(_mel(FAST_SIZE, power.shape[1], 32)(power) + 4e-7),
         fine=fine,
         log_fine=log_fine,
-        levels=np.log(np.square(fine) @ _mel(FINE_SIZE, FINE_BINS, 64) + 1.2e-7),
+        levels=np.log(_mel(FINE_SIZE, FINE_BINS, 64)(np.square(fine)) + 1.2e-7),
         ripple=log_fine - _local_mean(log_fine),
     )

@@ -13,6 +13,7 @@ POOL = 2000
 
 _LABELS_HEEDED = 1000
 _NOISE = 0.3
+_COMMON = 0.1  # without a part that all tracks share, labels on all genres but one would seem to settle the last
 
 
 def choose(
@@ -23,7 +24,7 @@ def choose(
     labelled = labelled[sample_rows(len(labelled), _LABELS_HEEDED)]
     tracks, size = manifold[np.r_[pool, labelled]], len(pool)
     hubs = tracks.groups.hubs()
-    kernel = tracks.features @ tracks.features.T + PRIVATE * (hubs @ hubs.T).toarray()
+    kernel = tracks.features @ tracks.features.T + PRIVATE * (hubs @ hubs.T).toarray() + _COMMON
     across, known = kernel[:size, size:], kernel[size:, size:] + _NOISE * np.eye(len(labelled), dtype=np.float32)
     covariance = kernel[:size, :size] - across @ np.linalg.inv(known) @ across.T
     weights = np.ones(size, np.float32) if doubt is None else doubt[pool].astype(np.float32) ** 0.7

@@ -95,9 +95,9 @@ def among_strangers(tracks: Evidence, unlabelled: NDArray, held: Evidence, famil
     usual = np.bincount(chosen[unlabelled], sigmoid(odds[unlabelled]), size) / np.maximum(guessed, 1)
     counts = np.bincount(held.chosen, minlength=size)
     gaps = np.bincount(held.chosen, sigmoid(held.familiar @ familiar) - usual[held.chosen], size) * (guessed > 0)
-    gaps, trust = gaps / (counts + _HALF_TRUSTED), counts / (counts + _HALF_TRUSTED)
+    gap, trust = (gaps / (counts + _HALF_TRUSTED))[chosen], (counts / (counts + _HALF_TRUSTED))[chosen]
     ones = np.ones(len(odds))
-    return np.column_stack([ones, odds, trust[chosen], gaps[chosen], ones * gaps[chosen].mean()])
+    return np.column_stack([ones, odds, trust, gap, ones * gap.mean()])
 
 
 def both_right(best: NDArray, known: NDArray) -> NDArray:

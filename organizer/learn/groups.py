@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 TIE = 0.8  # the share of a track's score that comes from its hub, if the track sounds like its fellows
-LOOSEST = 0.6
+LOOSEST = 0.15
 ALBUM_TO_ARTIST = 2.0  # the weight of that edge
-ALIKE = 0.2  # the cosine from which a track counts as sounding like its fellows
+UNLIKE, ALIKE = -0.02, 0.1  # mean cosines with its fellows between which a track's tie grows
 
 
 def _membership(groups: NDArray, values: NDArray) -> csr_array:
@@ -50,7 +50,7 @@ class Groups:
         """Every track with an artist needs an album, if only one of its own, and an album has at most one artist."""
         # Sound can overrule an eclectic artist: a track unlike its fellows is tied loosely.
         alike = np.maximum(likeness(vectors, albums), likeness(vectors, artists))
-        tie = np.where(albums >= 0, LOOSEST + (TIE - LOOSEST) * np.clip(alike / ALIKE, 0, 1), 0)
+        tie = np.where(albums >= 0, LOOSEST + (TIE - LOOSEST) * np.clip((alike - UNLIKE) / (ALIKE - UNLIKE), 0, 1), 0)
         upwards = np.where(artists >= 0, ALBUM_TO_ARTIST, 0)
         precision = _totals(albums, tie) + upwards + 1e-12
         passed = tie * upwards / precision

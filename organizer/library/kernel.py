@@ -11,8 +11,8 @@ from organizer.learn.groups import Groups, likeness
 from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifold, sample_rows
 from organizer.learn.spread import Crowd
 from organizer.library import derived
-from organizer.library.records import Roll, digest, load_roll
-from organizer.library.space import SMALL, Space, build_lock, space_of, space_stamp
+from organizer.library.records import Roll, digest
+from organizer.library.space import SMALL, Space, space_of, space_stamp
 from organizer.library.store import Library
 
 _ALBUM_LIKENESS = 0.15  # the mean cosine that a folder's tracks need if nothing else says that they are an album
@@ -56,7 +56,7 @@ def _build(space: Space, roll: Roll, factors: dict[str, float], *, plain: bool) 
     groups = Groups.join(space.vectors, nobody, nobody) if plain else groups_of(space, roll)
     graph = adjacency(space.neighbours, space.weights)
     manifold = fit_manifold(space.vectors * scale, graph, groups, smoothing=0 if plain else SMOOTHING)
-    return {"features": manifold.features.astype(np.float16), "crowding": manifold.crowding} | vars(groups)
+    return {"features": manifold.features.astype(np.float16), "crowding": manifold.crowding, **vars(groups)}
 
 
 def kernel_of(

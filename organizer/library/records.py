@@ -65,9 +65,7 @@ def _call_roll(library: Library, db: Connection, stamp: str) -> Roll:
     from organizer.library.related import Credits, relate
 
     versions = select(analyses.c.audio_id, analyses.c.version)
-    sound, deep = (
-        dict(db.execute(versions.where(_current(library, kind))).tuples().all()) for kind in ("sound", "deep")
-    )
+    sound, deep = (dict(db.execute(versions.where(_current(library, kind))).all()) for kind in ("sound", "deep"))
     query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
     rows = [row for row in db.execute(query) if row[1] in sound]
     sounds = [

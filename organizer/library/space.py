@@ -49,7 +49,7 @@ def build_lock(library: Library) -> threading.RLock:
 def measures_in_use(library: Library, roll: Roll) -> list[str]:
     wanted = library.settings.learn.measures
     has_deep = 2 * roll.deep.sum() > len(roll.deep)
-    measures = [measure for measure in WEIGHTS if measure in wanted and (has_deep or measure != "deep")]
+    measures: list[str] = [measure for measure in WEIGHTS if measure in wanted and (has_deep or measure != "deep")]
     if len(roll.ids) and measures in ([], ["deep"]) and not roll.deep.all():
         raise OrganizerError(
             "learn.measures names only 'deep', which not every track has. Run 'organizer scan --deep'."

@@ -32,4 +32,5 @@ def suggest_tracks(
         else:
             with library.read() as db:
                 manifold = kernel_of(library, db, roll, lessons.rows, lessons.codes).manifold
-    return roll.ids[choose(manifold, settled, allowed, count, verdict and 1 - verdict.confidence)].tolist()
+    doubt = 1 - verdict.confidence if verdict else None
+    return roll.ids[choose(manifold, settled, allowed, count, doubt)].tolist()

@@ -1,0 +1,87 @@
+import numpy as np
+import pyemd
+import pytest
+from scipy.spatial.distance import pdist
+from sklearn.neighbors import NearestNeighbors
+
+from organizer.similarity import neighbours
+from organizer.similarity.emd import earth_movers
+from organizer.similarity.geometry import fit_blocks, fit_plain
+from organizer.similarity.graph import exact_emds, neighbour_graph
+
+
+def signatures(count, kind):
+    random = np.random.default_rng(0)
+    shares = {
+        "uneven": random.random((count, 30, 1)),
+        "tied": np.ones((count, 30, 1)),
+        "mostly empty": random.integers(1, 3, (count, 30, 1)) * (np.arange(30)[:, None] % 7 == 0),
+    }[kind]
+    return np.dstack([shares, random.normal(0, 8, (count, 30, 19)), random.uniform(1, 40, (count, 30, 19))])
+
+
+def emd_by_pyemd(p, q):
+    mean, variance, other_mean, other_variance = p[:, None, 1:20], p[:, None, 20:], q[:, 1:20], q[:, 20:]
+    ratio = variance / other_variance
+    cost = (ratio + 1 / ratio + (mean - other_mean) ** 2 * (1 / variance + 1 / other_variance) - 2).sum(axis=2)
+    none = np.zeros((30, 30))
+    supply, demand = np.r_[p[:, 0] / p[:, 0].sum(), none[0]], np.r_[none[0], q[:, 0] / q[:, 0].sum()]
+    return pyemd.emd(supply, demand, np.block([[none, cost], [cost.T, none]]))
+
+
+@pytest.mark.parametrize("kind", ["uneven", "tied", "mostly empty"])
+def test_the_emd_is_pyemds(kind):
+    tracks = signatures(12, kind)
+    first, second = np.triu_indices(len(tracks))
+    expected = [emd_by_pyemd(tracks[i], tracks[j]) for i, j in zip(first, second, strict=True)]
+    np.testing.assert_allclose(earth_movers(tracks, first, second), expected, rtol=1e-4, atol=1e-3)
+
+
+def test_shortlisted_emds_land_in_the_right_places():
+    tracks, rows, candidates = signatures(9, "uneven"), np.array([7, 2]), np.array([[2, 8], [7, 0]])
+    expected = [
+        [emd_by_pyemd(tracks[row], tracks[c]) for c in some] for row, some in zip(rows, candidates, strict=True)
+    ]
+    np.testing.assert_allclose(exact_emds(rows, candidates, tracks.__getitem__), expected, rtol=1e-4)
+
+
+def clustered(count):
+    random = np.random.default_rng(0)
+    return (random.normal(size=(40, 24))[random.integers(40, size=count)] + random.normal(size=(count, 24))).astype(
+        "f4"
+    )
+
+
+def test_small_libraries_get_exact_neighbours():
+    vectors = clustered(300)
+    distances, expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors()
+    found, squares = neighbours.nearest(vectors, np.arange(300), 8)
+    assert (found == expected).all()
+    np.testing.assert_allclose(squares, distances**2, rtol=1e-4)
+
+
+def test_large_libraries_get_nearly_all_of_them(monkeypatch):
+    monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
+    vectors = clustered(3000)
+    expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors(return_distance=False)
+    found = neighbours.nearest(vectors, np.arange(3000), 8)[0]
+    assert (found[:, :, None] == expected[:, None]).any(axis=1).mean() > 0.95
+
+
+def test_too_few_tracks_leave_edges_of_no_weight():
+    rows, weights = neighbour_graph(*neighbours.nearest(clustered(3), np.arange(3), 16))
+    assert [sorted(row[weight > 0]) for row, weight in zip(rows, weights, strict=True)] == [[1, 2], [0, 2], [0, 1]]
+
+
+@pytest.mark.parametrize("shape", [(10, 40), (40, 10)])
+def test_a_plain_projection_keeps_distances(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    ratios = pdist(fit_plain(rows, 24)(rows)) / pdist(rows)
+    np.testing.assert_allclose(ratios, ratios[0], rtol=1e-3)
+
+
+def test_what_varies_within_tracks_counts_for_less():
+    random = np.random.default_rng(0)
+    halves = np.stack([random.normal(size=(500, 2)), random.normal(size=(500, 2)) * [0.01, 1]], axis=1)
+    steady, fickle = np.linalg.norm(fit_blocks(halves, [2], per_block=2, size=2).axes, axis=1)
+    assert steady > 1.5 * fickle
