@@ -118,6 +118,12 @@ def test_a_bad_row_is_named_and_nothing_changes(scanned, cli, music, row, cause)
     assert estimate_moods(scanned) is None
 
 
+def test_unknown_tracks_are_skipped_on_request(scanned, cli, music):
+    (music / "moods.csv").write_text("path,valence,arousal\nother.mp3,0,0\nfolk-0.mp3,1,1\n")
+    assert "row 2" in cli("rate", "--csv", music / "moods.csv", "--skip-unknown").err
+    assert given(cli) == {str(music / "folk-0.mp3"): (1, 1)}
+
+
 def test_ratings_come_back_whole_after_a_move(rated, music, tmp_path):
     rate_tracks(rated, {track_id_at(rated, music / "folk-0.mp3"): (-1 / 3, 1e-7)})
     assert export_ratings(rated, tmp_path / "ratings.csv") == 6

@@ -17,6 +17,9 @@ def command(
     sheet: Annotated[
         Path | None, typer.Option("--csv", metavar="FILE", help="Read ratings from the columns path,valence,arousal.")
     ] = None,
+    skip_unknown: Annotated[
+        bool, typer.Option("--skip-unknown", help="With --csv, pass over tracks that are not in the library.")
+    ] = False,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all ratings to a CSV file.")] = None,
 ) -> None:
     """Rate the mood of a few tracks, and every other track gets an estimate."""
@@ -32,9 +35,10 @@ def command(
     if export is not None:
         say(f"Wrote {plural(ratings.export_ratings(library, export), 'rating')} to {export}.")
     elif sheet is not None:
-        count, blank = ratings.import_ratings(library, sheet)
-        if blank:
-            note(f"Skipped {plural(len(blank), 'row')} without a rating, the first being row {blank[0]}.")
+        count, skipped = ratings.import_ratings(library, sheet, skip_unknown=skip_unknown)
+        if skipped:
+            lacking = "a rating or a known track" if skip_unknown else "a rating"
+            note(f"Skipped {plural(len(skipped), 'row')} without {lacking}, the first being row {skipped[0]}.")
         say(f"Rated {plural(count, 'track')}. 'organizer mood' shows the estimates.")
     elif valence is not None and arousal is not None:
         count = ratings.rate_tracks(library, dict.fromkeys(track_ids, (valence, arousal)))

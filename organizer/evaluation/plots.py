@@ -67,6 +67,7 @@ def plot_scores(path: AnyPath, rows: Sequence[tuple[str, dict[str, list[float]]]
             axes.errorbar(folds.mean(axis=1), range(len(rows)), xerr=folds.std(axis=1), fmt="o", color=_colour(2))
             axes.set_yticks(range(len(rows)), [printable(title) for title, _ in rows])
             axes.set(xlabel=kind.replace("_r2", " R²"), ylim=(len(rows) - 0.5, -0.5))
+            axes.locator_params(axis="x", nbins=5)
             axes.grid(axis="x", alpha=0.25)
 
 

@@ -33,17 +33,20 @@ def tracks_at(library: Library, paths: Sequence[AnyPath]) -> list[int]:
         return sorted({id_ for path in paths for id_ in ids_at(db, path)[0]})
 
 
-def import_ratings(library: Library, path: AnyPath) -> tuple[int, list[int]]:
+def import_ratings(library: Library, path: AnyPath, *, skip_unknown: bool = False) -> tuple[int, list[int]]:
     """Apply all of a sheet or, if it has a bad row, none of it.
 
-    Returns the number of tracks rated, and the rows skipped because both their values are still to be filled in.
+    Returns the number of tracks rated, and the rows skipped: those whose values are still to be filled in and,
+    with `skip_unknown`, those whose tracks are not in the library.
     """
     sheet = read_sheet(path, COLUMNS)
     blank = {row.line for row in sheet.rows if row.cells.get("valence") == row.cells.get("arousal") == ""}
     sheet.rows = [row for row in sheet.rows if row.line not in blank]
     with library.write() as db:
-        chosen = resolve_overlaps(sheet, locate_rows(db, sheet, _parse))
-        return _store(db, {id_: rating for id_, (_, _, rating) in chosen.items()}), sorted(blank)
+        located = locate_rows(db, sheet, _parse, may_be_unknown=lambda row: skip_unknown)
+        count = _store(db, {id_: rating for id_, (_, _, rating) in resolve_overlaps(sheet, located).items()})
+    unknown = {row.line for row in sheet.rows} - {row.line for row, _, _ in located}
+    return count, sorted(blank | unknown)
 
 
 def export_ratings(library: Library, path: AnyPath) -> int:

@@ -68,7 +68,7 @@ class GPClassifier(GenreClassifier):
     likelihood: "logistic" or "erf".
     inference: "laplace" or "ep" (expectation propagation).
     optimise: whether the kernel's hyperparameters are fitted, by marginal likelihood, once there are ten
-        labels per genre. All genres share them, which is as accurate as a set for each, and faster.
+        labels per genre. All genres share them, so one kernel matrix serves them all.
     sparse_above, inducing: with more labels than the first, a sparse GP on this many inducing rows is used.
 
     After `fit`: `classes_`, `kernel_` and `log_marginal_likelihood_` (summed over the binary GPs).
