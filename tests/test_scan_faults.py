@@ -58,7 +58,7 @@ def test_killed_again_and_again_while_files_move_and_arrive(scanned, music, make
         make_track(music / f"rock-{seed}.mp3", "Rock", seed)
     for changes in [1, *random.Random(0).sample(range(2, 10), 3)]:
         goal = revision(scanned) + changes
-        with start(scanned, "scan", before="scan._load_solver = int") as process:
+        with start(scanned, "scan") as process:
             wait_until(lambda goal=goal: revision(scanned) >= goal, process)
             process.kill()
     assert_next_scan_finishes(scanned, music, 28)

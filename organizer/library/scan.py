@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -88,6 +87,8 @@ class _Scan:
         self.scheduler, self.progress, self.stop = scheduler, progress, stop
         self.report = ScanReport()
         self.runner: Runner | None = None
+        # A thread of its own, because an import can swallow a Ctrl-C.
+        self.loader = threading.Thread(target=_load_solver)
 
     def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], retry: bool) -> None:
         before = self._revision()
@@ -99,6 +100,8 @@ class _Scan:
         finally:
             if self.runner:
                 self.runner.close()
+        if self.loader.is_alive():
+            self.loader.join()
         if self._revision() != before:
             from organizer.library.predict import warm_up
 
@@ -246,8 +249,8 @@ class _Scan:
                     self.progress(done := done + 1, len(paths))
                 if len(batch) >= SAVE_FILES or time.monotonic() - saved_at >= SAVE_SECONDS:
                     flush()
-                    if self.report.analysed.get("sound"):
-                        _load_solver()
+                    if self.report.analysed.get("sound") and self.loader.ident is None:
+                        self.loader.start()
                     saved_at = time.monotonic()
         finally:
             # Leave the feeders nothing more to take, and room for what they still hold.
@@ -279,7 +282,6 @@ class _Scan:
                 db.execute(delete(schema.folders).where(schema.folders.c.path == os.fsencode(folder)))
 
 
-@cache
 def _load_solver() -> None:
     """The graph needs compiled code that takes a second to load. While the workers are busy, that is no wait."""
     import numpy as np
