@@ -79,6 +79,12 @@ def test_a_rating_on_a_file_that_cannot_be_analysed_stands_alone(cli, music):
     assert [(track["mood"], track["confident"]) for track in cli("mood", "--json").json] == [("Tense", True)]
 
 
+def test_ratings_of_one_mood_make_no_estimate_sure(scanned, music):
+    rate_tracks(scanned, {track_id_at(scanned, music / "techno-0.mp3"): (-0.9, 0.9)})
+    moods = estimate_moods(scanned)
+    assert moods.confident.tolist() == moods.rated.tolist() and moods.rated.sum() == 1
+
+
 def test_rate_a_folder_and_remove_a_rating(scanned, cli, music):
     assert "18 tracks" in cli("rate", music, "--valence", 0, "--arousal", 0).out
     assert "1 rating" in cli("rate", music / "folk-1.mp3", "--remove").out

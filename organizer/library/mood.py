@@ -53,6 +53,9 @@ def estimate_moods(library: Library) -> Moods | None:
         derived.save(library, "mood", stored)
     records = stored["records"]
     where = regions(records["point"])
+    rated = records["deviation"][:, 0] == 0
+    # Ratings of one kind pull the whole library their way, whatever it sounds like.
+    contrasted = len(np.unique(where[rated])) > 1
     return Moods(
         track_ids=records["id"],
         valence=records["point"][:, 0],
@@ -62,8 +65,8 @@ def estimate_moods(library: Library) -> Moods | None:
         regions=where,
         words=[settings.mood.words[region] for region in where.tolist()],
         confidence=records["confidence"],
-        confident=records["confidence"] >= settings.mood.confidence,
-        rated=records["deviation"][:, 0] == 0,
+        confident=rated | (contrasted & (records["confidence"] >= settings.mood.confidence)),
+        rated=rated,
     )
 
 
