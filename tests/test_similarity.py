@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from organizer.similarity import neighbours
 from organizer.similarity.emd import earth_movers
+from organizer.similarity.gaps import GapFiller
 from organizer.similarity.geometry import fit_blocks, fit_plain
 from organizer.similarity.graph import exact_emds, neighbour_graph
 
@@ -82,6 +83,14 @@ def test_a_plain_projection_keeps_distances(shape):
 
 def test_what_varies_within_tracks_counts_for_less():
     random = np.random.default_rng(0)
-    halves = np.stack([random.normal(size=(500, 2)), random.normal(size=(500, 2)) * [0.01, 1]], axis=1)
-    steady, fickle = np.linalg.norm(fit_blocks(halves, [2], per_block=2, size=2).axes, axis=1)
+    means, differences = random.normal(size=(500, 2)), random.normal(size=(500, 2)) * [0.01, 1]
+    steady, fickle = np.linalg.norm(fit_blocks(means, differences, [2], per_block=2, size=2).axes, axis=1)
     assert steady > 1.5 * fickle
+
+
+def test_gaps_are_filled_from_the_values_that_go_with_them():
+    random = np.random.default_rng(0)
+    whole = random.normal(size=(200, 4)) @ random.normal(size=(4, 300)) + 5
+    holed = whole.copy()
+    holed[:20, 200:] = np.nan
+    assert np.abs(GapFiller.fit(holed)(holed) - whole)[:20, 200:].mean() < 0.1 * whole.std()

@@ -87,7 +87,7 @@ class _Reader:
         try:
             if self.container.format.name == "flac" and self.duration and seconds:
                 # Without a seek table, finding an exact time reads more of the file than the excerpt does.
-                length = self.container.size - self.first_byte
+                length = (self.container.size or 0) - self.first_byte
                 place = self.first_byte + int(length * seconds / self.duration)
                 self.container.seek(place, unsupported_byte_offset=True)
             else:

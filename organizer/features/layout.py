@@ -39,7 +39,7 @@ BLOCKS = {
 # Half precision is far finer than the difference between two excerpts of one track.
 RECORD = np.dtype(
     [
-        ("descriptor", "<f2", (2, sum(BLOCKS.values()))),  # the track's mean, and how its halves differ
+        ("descriptor", "<f2", (2, sum(BLOCKS.values()))),  # the mean (NaN if unknown); how the halves differ
         ("fluctuation", "<f2", (20, 60)),
         ("histogram", "<f2", (20, 50)),
         ("signature", "<f2", (30, 39)),

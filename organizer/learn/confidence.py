@@ -30,8 +30,8 @@ _BAR, _CAUTION = 0.75, 1.5
 
 _LABELS_COMPARED = 48  # per genre
 _HALF_TRUSTED = 8  # held-out labels
-_SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 41), np.geomspace(0.3, 2.5, 25))
-_SHIFT_DEVIATION, _TILT_DEVIATION = 0.5, 0.25
+_SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 41), np.geomspace(0.05, 2.5, 45))
+_SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21
 _MISLABELLED = 0.02
 
 
@@ -118,7 +118,9 @@ class Correction:
         """The posterior on a grid, from guesses for held-out labels. With none it is the prior."""
         some = sample_rows(len(odds), 1000)
         grid = np.c_[_SHIFT.ravel(), _TILT.ravel()]
-        log_density = -0.5 * ((grid[:, 0] / _SHIFT_DEVIATION) ** 2 + (np.log(grid[:, 1]) / _TILT_DEVIATION) ** 2)
+        # Student's t with 5 degrees of freedom: its tails allow for genres that sound cannot tell apart.
+        unusual = (grid[:, 0] / _SHIFT_SCALE) ** 2 + (np.log(grid[:, 1]) / _TILT_SCALE) ** 2
+        log_density = -3.5 * np.log1p(unusual / 5)
         agree = (1 - _MISLABELLED) * sigmoid(grid[:, :1] + grid[:, 1:] * odds[some]) + 1e-9
         log_density += np.log(np.where(right[some], agree, 1 - agree)).sum(axis=1)
         weights = np.exp(log_density - log_density.max())

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from organizer.errors import OrganizerError
+from organizer.features.layout import RECORD
 from organizer.library import derived
 from organizer.library.records import (
     Roll,
@@ -20,7 +21,6 @@ from organizer.library.records import (
     read_records,
 )
 from organizer.library.store import Library
-from organizer.similarity.geometry import Projection
 from organizer.similarity.graph import EMD_SHORTLIST, SHORTLIST, exact_emds, neighbour_graph, with_exact_emd
 from organizer.similarity.measures import WEIGHTS, Fusion
 from organizer.similarity.neighbours import nearest
@@ -75,7 +75,7 @@ def space_of(library: Library, db: Connection, roll: Roll) -> Space:
             stored = _update(library, db, roll, stored) | {"stamp": np.array(stamp)}
             derived.save(library, "space", stored)
         graph = neighbour_graph(stored["candidates"], stored["squares"])
-        space = Space(stamp, roll.ids, stored["vectors"].astype(np.float32), *graph, _unpack(stored))
+        space = Space(stamp, roll.ids, stored["vectors"].astype(np.float32), *graph, Fusion.from_arrays(stored))
         library.cache["space"] = space
     return space
 
@@ -83,7 +83,8 @@ def space_of(library: Library, db: Connection, roll: Roll) -> Space:
 def fit_fusion(library: Library, db: Connection, ids: NDArray, measures: list[str]) -> Fusion:
     sample = np.sort(np.random.default_rng(0).permutation(ids)[:_GEOMETRY_TRACKS])
     deep = read_deep(library, db, sample) if "deep" in measures else {}
-    return Fusion.fit(measures, read_records(library, db, sample), deep)
+    records = read_records(library, db, sample) if len(ids) else np.ones(1, RECORD)  # any geometry suits no tracks
+    return Fusion.fit(measures, records, deep)
 
 
 def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDArray[np.float32]:
@@ -97,7 +98,7 @@ def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDA
 
 def _update(library: Library, db: Connection, roll: Roll, old: derived.Arrays) -> derived.Arrays:
     """Place new and changed tracks among the others, or start again when the geometry has had its day."""
-    measures = measures_in_use(library, roll) if len(roll.ids) else []
+    measures = measures_in_use(library, roll)
     size, recipe = len(roll.ids), digest(measures)
     rows = before = np.zeros(0, int)
     changed = 0
@@ -109,10 +110,7 @@ def _update(library: Library, db: Connection, roll: Roll, old: derived.Arrays) -
         if changed > DRIFT * size:
             rows, before, changed = rows[:0], before[:0], 0
 
-    if len(rows):
-        fusion = _unpack(old)
-    else:
-        fusion = fit_fusion(library, db, roll.ids, measures) if size else Fusion({}, np.zeros(0))
+    fusion = Fusion.from_arrays(old) if len(rows) else fit_fusion(library, db, roll.ids, measures)
     width = EMD_SHORTLIST if measures == ["mfcc-emd"] else SHORTLIST
     vectors = np.zeros((size, sum(projection.axes.shape[1] for projection in fusion.projections.values())), np.float16)
     candidates, squares = np.zeros((size, width), np.int32), np.zeros((size, width), np.float32)
@@ -129,7 +127,7 @@ def _update(library: Library, db: Connection, roll: Roll, old: derived.Arrays) -
         candidates[new], squares[new] = shortlist(library, db, roll.ids, vectors.astype(np.float32), fusion, new, width)
     graph = {"vectors": vectors, "candidates": candidates, "squares": squares}
     state = {"ids": roll.ids, "sounds": roll.sounds, "recipe": np.array(recipe), "changed": np.array(changed)}
-    return graph | state | _pack(fusion)
+    return graph | state | fusion.to_arrays()
 
 
 def shortlist(
@@ -141,19 +139,6 @@ def shortlist(
         emds = exact_emds(rows, candidates, lambda needed: read_field(library, db, ids[needed], "signature"))
         squares = with_exact_emd(rows, candidates, squares, vectors[:, fusion.columns["mfcc-emd"]], emds)
     return candidates, squares
-
-
-def _pack(fusion: Fusion) -> derived.Arrays:
-    arrays = {
-        f"{name} {part}": array for name, one in fusion.projections.items() for part, array in one._asdict().items()
-    }
-    return arrays | {"measures": np.array(list(fusion.projections), str), "stand_in": fusion.stand_in}
-
-
-def _unpack(arrays: derived.Arrays) -> Fusion:
-    names = arrays["measures"].tolist()
-    projections = {name: Projection(*(arrays[f"{name} {part}"] for part in Projection._fields)) for name in names}
-    return Fusion(projections, arrays["stand_in"])
 
 
 def features_for(library: Library, name: str) -> tuple[NDArray[np.int64], NDArray[np.float32]]:

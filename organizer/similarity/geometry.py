@@ -18,7 +18,7 @@ class Projection(NamedTuple):
     axes: NDArray
 
     def __call__(self, rows: NDArray) -> NDArray[np.float32]:
-        return (np.clip(rows.astype(np.float32), self.low, self.high) - self.centre) @ self.axes
+        return (np.clip(rows.astype(np.float32, copy=False), self.low, self.high) - self.centre) @ self.axes
 
 
 def unit(vectors: NDArray) -> NDArray:
@@ -57,9 +57,9 @@ def fit_plain(rows: NDArray, size: int) -> Projection:
     return Projection(centre, np.array(-np.inf, np.float32), np.array(np.inf, np.float32), axes)
 
 
-def fit_blocks(halves: NDArray, blocks: Sequence[int], *, per_block: int, size: int) -> Projection:
-    """From (tracks, 2, values), each track's mean and the difference of its halves. Blocks count alike."""
-    means, differences = halves[:, 0].astype(np.float32), halves[:, 1].astype(np.float32)
+def fit_blocks(means: NDArray, differences: NDArray, blocks: Sequence[int], *, per_block: int, size: int) -> Projection:
+    """From each track's mean values and how its halves differ. Blocks, given by their sizes, count alike."""
+    means, differences = means.astype(np.float32), differences.astype(np.float32)
     # The floor keeps rounding in a value that hardly varies from being blown up.
     deviation = np.sqrt(means.var(axis=0) + 0.01 * np.square(differences).mean(axis=0)) + 1e-3
     low, high = means.mean(axis=0) - _CLIP * deviation, means.mean(axis=0) + _CLIP * deviation

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from organizer.features.layout import BLOCKS
+from organizer.similarity.gaps import GapFiller
 from organizer.similarity.geometry import Projection, bounded, fit_blocks, fit_plain, unit
 
 WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "deep": 0.75}
@@ -49,25 +50,40 @@ def raw_values(measure: str, records: NDArray) -> NDArray:
 @dataclass(frozen=True)
 class Fusion:
     projections: dict[str, Projection]
-    # Predicts the deep vector from the descriptor's, for tracks that the deep pass has not reached.
+    fill_gaps: GapFiller
+    # Predicts the deep vector from the others, for tracks that the deep pass has not reached.
     stand_in: NDArray
 
     @classmethod
     def fit(cls, measures: Sequence[str], records: NDArray, deep: Deep) -> Self:
         projections, stand_in = {}, np.zeros((0, 0), np.float32)
+        means, differences = records["descriptor"].transpose(1, 0, 2)
+        fill_gaps = GapFiller.fit(means)
         for measure in measures:
             if measure == "descriptor":
-                projections[measure] = fit_blocks(records[measure], list(BLOCKS.values()), per_block=32, size=256)
+                sizes = list(BLOCKS.values())
+                projections[measure] = fit_blocks(fill_gaps(means), differences, sizes, per_block=32, size=256)
             elif measure != "deep":
                 projections[measure] = fit_plain(raw_values(measure, records), 48 if measure == "mfcc-emd" else 24)
         if "deep" in measures:
-            halves = np.array(list(deep.values()))
-            projection = fit_blocks(halves, [halves.shape[2] // 3] * 3, per_block=128, size=128)
-            others = cls(projections, stand_in).embed(records[list(deep)], {})
-            stand_in = np.linalg.solve(others.T @ others + np.eye(others.shape[1]), others.T)
-            stand_in = (stand_in @ unit(projection(halves[:, 0]))).astype(np.float32)
-            projections = projections | {"deep": projection}
-        return cls(projections, stand_in)
+            means, differences = np.array(list(deep.values())).transpose(1, 0, 2)
+            projection = fit_blocks(means, differences, [means.shape[1] // 3] * 3, per_block=128, size=128)
+            others = cls(projections, fill_gaps, stand_in).embed(records[list(deep)], {})
+            ridge = np.linalg.solve(others.T @ others + np.eye(others.shape[1]), others.T)
+            stand_in = (ridge @ unit(projection(means))).astype(np.float32)
+            projections["deep"] = projection
+        return cls(projections, fill_gaps, stand_in)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> Self:
+        names = arrays["measures"].tolist()
+        projections = {name: Projection(*(arrays[f"{name} {part}"] for part in Projection._fields)) for name in names}
+        return cls(projections, GapFiller(*(arrays[f"gaps {part}"] for part in GapFiller._fields)), arrays["stand-in"])
+
+    def to_arrays(self) -> dict[str, NDArray]:
+        parts: dict[str, Projection | GapFiller] = {**self.projections, "gaps": self.fill_gaps}
+        arrays = {f"{name} {key}": array for name, part in parts.items() for key, array in part._asdict().items()}
+        return arrays | {"measures": np.array(list(self.projections), str), "stand-in": self.stand_in}
 
     @property
     def weights(self) -> dict[str, float]:
@@ -83,7 +99,7 @@ class Fusion:
         parts = [np.zeros((len(records), 0), np.float32)]
         for measure, projection in self.projections.items():
             if measure == "descriptor":
-                part = unit(projection(records[measure][:, 0]))
+                part = unit(projection(self.fill_gaps(records[measure][:, 0])))
             elif measure == "deep":
                 part = np.hstack(parts) @ self.stand_in
                 if deep:
