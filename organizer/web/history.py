@@ -44,7 +44,7 @@ class History:
             if genre is None:
                 said = f"Removed {plural(report.changed, 'label')}."
             else:
-                said = f"Labelled {plural(len(wanted), 'track')} {next(iter(report.genres), genre)}."
+                said = f"Labelled {plural(len(wanted), 'track')} as {next(iter(report.genres), genre)}."
             if kept := len(spared.difference(own)):
                 said += f" {kept:,} kept your own label."
             return self._relabelled(said, report.previous, next(iter(own), None))

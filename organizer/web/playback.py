@@ -9,6 +9,7 @@ import av.container
 import av.error
 import numpy as np
 
+from organizer.audio.container import open_container
 from organizer.errors import OrganizerError
 
 RATE = 44100
@@ -71,9 +72,7 @@ def telling_point(path: str, duration: float) -> float:
 @contextmanager
 def _open(path: str) -> Iterator[av.container.InputContainer]:
     try:
-        with av.open(
-            f"file:{path}", container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        ) as file:
+        with open_container(f"file:{path}") as file:
             if not file.streams.audio or file.streams.audio[0].codec_context is None:
                 raise OrganizerError("This file holds no audio that can be played.")
             yield file

@@ -66,7 +66,7 @@ class Refresher:
             self._changed.notify_all()
 
     def _run(self) -> None:
-        rested = 0.0
+        rested = cost = 0.0
         while not self._closed:
             woken = self._wake.wait(_LOOK_SECONDS)
             self._wake.clear()
@@ -82,7 +82,9 @@ class Refresher:
                 self.error = describe_error(error)
                 self._announce()
                 self._wake.wait(10)
-            rested = time.monotonic() + _REST * (time.monotonic() - started)
+            # The cheaper of the last two, since imports and the odd rebuild say nothing about the next.
+            cost, before = time.monotonic() - started, cost
+            rested = time.monotonic() + _REST * min(cost, before)
 
     def _refresh(self, library: AtOneMoment, now: dict[str, int]) -> None:
         """The most awaited first. Each part is shown as soon as it is there."""

@@ -43,11 +43,9 @@ def state(session: Current, seen: int = -1) -> dict[str, Any]:
 
 @router.get("/overview")
 def overview(session: Current) -> dict[str, Any]:
-    counts = (
-        func.count().filter(where) for where in (tracks.c.missing, ~tracks.c.missing & tracks.c.problem.is_not(None))
-    )
+    failed = ~tracks.c.missing & tracks.c.problem.is_not(None)
     with session.library.read() as db:
-        missing, problems = db.execute(select(*counts)).one()
+        missing, problems = db.execute(select(func.count().filter(tracks.c.missing), func.count().filter(failed))).one()
         adopted = db.scalar(select(func.count()).where(labels.c.origin == "tags"))
     found = genres_in_tags(session.library).most_common()
     return {"missing": missing, "problems": problems, "in_tags": found, "adopted": adopted}

@@ -139,7 +139,7 @@ function drawChoices(card) {
   const best = card.guesses[0]?.[0];
   const shown = keyedGenres();
   if (best && !shown.some(([, name]) => name === best)) shown.push(["↵", best]);
-  const others = !shown.length ? "Name its genre…" : genreNames().length > shown.length ? "Another genre…" : "New genre…";
+  const others = !shown.length ? "Name it…" : genreNames().length > shown.length ? "Another genre…" : "New genre…";
   return [
     shown.map(([key, name]) => button([h("kbd", key), genreTag(name)], () => label(name), name === best ? ".best" : "")),
     button([h("kbd", "N"), others], typeGenre, shown.length ? ".new" : ".best"),

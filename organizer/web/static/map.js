@@ -106,10 +106,10 @@ function joinPoints() {
 async function pick(id) {
   [track] = await ask("tracks", { ids: [id] });
   play(track);
-  const first = journeyStart;
-  journeyStart = null;
+  const first = journeyStart?.id !== id && journeyStart;
+  if (first) journeyStart = null;
   draw();
-  if (first && first.id !== id) await playlist.between(first, track);
+  if (first) await playlist.between(first, track);
 }
 
 onPlayer((deck) => {

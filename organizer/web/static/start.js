@@ -50,7 +50,7 @@ export function update() {
 
 function drawFound(job) {
   const failure = job?.error && h("p.warning.break", job.error);
-  if (!state.folders.length) {
+  if (!state.folders.length && !analysed()) {
     return [h("h2", "Where is your music?"), h("p.muted", "Type the path of a folder on the computer that runs the organizer."), failure];
   }
   return [

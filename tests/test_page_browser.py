@@ -1,0 +1,272 @@
+"""The page in a real Chromium, against a real server."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from organizer.audio.synth import RATE, synthesise
+from organizer.audio.tags import read_tags
+from organizer.library.labels import label_paths
+from organizer.library.scan import scan
+from organizer.library.tracks import TrackFilter, list_tracks
+
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+STYLES = ["Ambient", "Folk", "Techno"]
+PATIENCE = 60_000  # milliseconds; a first scan on a busy machine
+
+# Resolves to the second reached, once the player has really moved on from where it was.
+HEAR = """async () => {
+  const { currentDeck } = await import("/static/player.js");
+  for (let from = null, tries = 0; tries < 2000; tries++) {
+    const { audio, error } = currentDeck() ?? {};
+    if (error) throw new Error(error);
+    if (audio && !audio.paused && !audio.seeking && audio.readyState > 2) from ??= audio.currentTime;
+    if (from !== null && audio.currentTime > from + 0.1) return audio.currentTime;
+    await new Promise((go) => setTimeout(go, 20));
+  }
+  throw new Error("Nothing plays.");
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as driver:
+        try:
+            yield driver.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
+        except Error:
+            if os.environ.get("ORGANIZER_NEEDS_BROWSER"):
+                raise
+            pytest.skip("No Chromium here, so the page was not tested in a browser. Run: playwright install chromium")
+
+
+@pytest.fixture
+def serve(browser, library):
+    """serve(*arguments, **context) runs the command and opens its address. Any error in the page fails the test."""
+    started, errors = [], []
+
+    def start(*arguments, **options):
+        command = ["-m", "organizer", "--library", library.path, "serve", "--no-browser", "--port", "0", *arguments]
+        server = subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True)
+        page = browser.new_page(**options)
+        started.append((server, page))
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: re.match("(blob:)?http://127.0.0.1:", request.url) or errors.append(request))
+        page.goto(server.stdout.readline().strip())
+        expect(page.locator("h1")).to_be_visible()
+        page.server = server
+        return page
+
+    yield start
+    for server, page in started:
+        page.close()
+        server.terminate()
+        server.communicate()
+    assert not errors
+
+
+@pytest.fixture
+def labelled(scanned, music):
+    for style in STYLES:
+        label_paths(scanned, style, [music / f"{style.lower()}-{n}.mp3" for n in range(2)])
+    return scanned
+
+
+def on_stage(page):
+    return Path(page.locator(".stage h1").get_attribute("title"))
+
+
+def labels(library):
+    return {Path(track.path).name: track.genre for track in list_tracks(library, TrackFilter(source="label"))}
+
+
+def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
+    originals = {file: file.read_bytes() for file in music.iterdir()}
+    page = serve(music)
+    assert "token" not in page.url
+    expect(page.locator(".figure")).to_have_text("18 tracks")
+    page.keyboard.type("gl")
+
+    keys, given = {}, {}
+    while len(given) < 7 or len(keys) < 3:
+        track = on_stage(page)
+        style = given[track.name] = track.name.split("-")[0].title()
+        assert page.evaluate(HEAR) > 0
+        if style in keys:
+            page.keyboard.press(keys[style])
+        else:
+            page.keyboard.type(f"n{style}\n")
+            keys[style] = page.locator(".choices button", has_text=style).locator("kbd").inner_text()
+        expect(page.locator(".stage h1")).not_to_have_attribute("title", str(track))
+    expect(page.locator("aside")).to_contain_text(f"from {len(given)} labels")
+    expect(page.locator(".guesses .bar")).to_have_count(3)
+    assert labels(library) == given
+
+    # Undo takes back a skip first, and only then a label.
+    skipped = on_stage(page)
+    page.keyboard.press("s")
+    assert on_stage(page) != skipped
+    page.keyboard.press("z")
+    assert on_stage(page) == skipped
+    page.keyboard.press("z")
+    expect(page.locator(".stage h1")).to_have_attribute("title", str(track))
+    assert track.name not in labels(library)
+    for key in ("m", "ArrowRight", "ArrowUp", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#toast")).to_contain_text("mood")
+    assert [(t.valence, t.arousal) for t in list_tracks(library, TrackFilter(paths=[track]))] == [(0.25, 0.5)]
+
+    page.keyboard.type("gf")
+    page.get_by_label("Include unsure guesses").press("Space")
+    expect(page.locator(".preview .line").first).to_contain_text("none→")
+    assert all(file.read_bytes() == content for file, content in originals.items())
+    page.get_by_role("button", name="Write 18 files").press("Enter")
+    expect(page.get_by_text("Tagged 18 files.")).to_be_visible()
+    assert all(read_tags(str(file)).genre == file.name.split("-")[0].title() for file in originals)
+
+    page.get_by_role("button", name="Export playlists").press("Enter")
+    expect(page.get_by_text("Saved 3 playlists")).to_be_visible()
+    assert sorted(file.stem for file in (music / "Playlists").iterdir()) == STYLES
+    page.get_by_role("button", name="Undo the last write").press("Enter")
+    expect(page.get_by_text("Restored 18 files")).to_be_visible()
+    assert all(file.read_bytes() == content for file, content in originals.items())
+
+
+def test_review_filters_explains_corrects_and_merges(serve, labelled):
+    page = serve()
+    page.get_by_role("link", name="Review").click()
+    rows = page.get_by_role("listbox").get_by_role("option")
+    page.get_by_label("Show").select_option("guesses")
+    expect(page.locator(".sureness .number")).to_have_count(12)
+    chances = [int(text.rstrip("%")) for text in page.locator(".sureness .number").all_inner_texts()]
+    assert chances == sorted(chances)
+    page.get_by_label("Genre", exact=True).select_option("Folk")
+    expect(rows).to_have_count(4)
+    rows.first.click()
+    assert page.evaluate(HEAR) > 0
+    expect(page.locator("aside .entry").first).to_contain_text(re.compile("Folk [01]"))
+
+    page.keyboard.press("Shift+End")
+    page.keyboard.type("nBluegrass\n")
+    expect(rows.filter(has_text="Bluegrass")).to_have_count(4)
+    page.get_by_role("button", name="Rename or merge genres").click()
+    page.get_by_label("Name of Bluegrass").fill("Techno")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("already is a genre")
+    page.get_by_label("Name of Bluegrass").fill("Country")
+    page.keyboard.press("Enter")
+    page.get_by_label("Merge Folk").click()
+    page.keyboard.type("Coun\n")
+    expect(page.get_by_role("dialog")).to_contain_text("6 labels")
+    assert {genre for name, genre in labels(labelled).items() if name.startswith("folk")} == {"Country"}
+
+
+def test_map_plays_selects_and_makes_playlists(serve, labelled):
+    page = serve()
+    page.keyboard.type("gm")
+    canvas = page.locator("canvas")
+    expect(page.locator(".cloak")).to_have_count(1)
+    expect(page.locator(".cloak")).to_be_hidden()
+    canvas.press("Enter")
+    assert page.evaluate(HEAR) > 0
+    page.get_by_role("button", name="Similar tracks").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert download.value.path().read_text().count("#EXTINF") == 18
+
+    page.get_by_role("button", name="Playlist from here").click()
+    for key in ["ArrowLeft"] * 15 + ["Enter"] + ["ArrowRight"] * 30 + ["Enter"]:
+        canvas.press(key)
+    expect(page.locator("ol .entry")).to_have_count(12)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="GraphML").click()
+    assert download.value.path().read_text().count("<node ") == 18
+
+    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Select", exact=True).click()
+    box = canvas.bounding_box()
+    page.mouse.move(box["x"] + 8, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for x, y in [(0, 0), (1, 0), (1, 1), (0, 1)]:
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
+    page.mouse.up()
+    expect(page.locator("aside")).to_contain_text("18 tracks selected")
+    page.keyboard.type("nDub\n")
+    expect(page.locator("#toast")).to_contain_text("6 kept your own label")
+    assert list(labels(labelled).values()).count("Dub") == 12
+    page.get_by_role("button", name="Mood").click()
+    expect(page.get_by_text("No moods yet")).to_be_visible()
+
+
+def test_formats_that_browsers_lack_play_and_seek(serve, library, make_track, tmp_path):
+    folder = tmp_path / "formats"
+    for seed, suffix in enumerate(["aiff", "wma", "wv", "flac"]):
+        make_track(folder / f"{suffix}.{suffix}", "Folk", seed, seconds=30)
+    with av.open(folder / "alac.m4a", "w") as file:
+        stream = file.add_stream("alac", rate=RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(synthesise("Rock", seed=0, seconds=30)[None], format="flt", layout="mono")
+        frame.sample_rate = RATE
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    scan(library, [folder])
+    page = serve()
+    page.keyboard.type("gl")
+    heard = set()
+    for _ in range(5):
+        expect(page.locator(".stage h1")).not_to_have_text(re.compile("|".join(["^$", *heard])))
+        heard.add(on_stage(page).stem)
+        assert page.evaluate(HEAR) > 5
+        page.keyboard.press("Space")
+        for key in ["ArrowLeft"] * 3 + ["ArrowRight", "Space"]:
+            page.keyboard.press(key)
+        assert 10 < page.evaluate(HEAR) < 15
+        page.keyboard.press("s")
+    expect(page.get_by_text("Only skipped tracks are left")).to_be_visible()
+
+
+def test_markup_stays_text_and_every_view_fits_a_phone(serve, library, make_track, tmp_path):
+    markup = "<img id=injected src=x> " + "long" * 15
+    for seed, style in enumerate(STYLES):
+        make_track(tmp_path / "odd" / f"{seed}.mp3", style, title=markup, artist=markup, album=markup, genre=markup)
+    page = serve(viewport={"width": 360, "height": 700}, color_scheme="dark")
+    page.get_by_label("Music folder").fill(str(tmp_path / "nowhere"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("There is no folder")
+    page.get_by_label("Music folder").fill(str(tmp_path / "odd"))
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Adopt 3 labels").click()
+    expect(page.get_by_text("3 labels so far")).to_be_visible()
+    page.keyboard.press("z")
+    expect(page.locator("#toast")).to_contain_text("Undone")
+    label_paths(library, "<b id=injected>", [tmp_path / "odd" / "0.mp3"])
+    for view in ("Start", "Label", "Review", "Map", "Finish"):
+        page.get_by_role("link", name=view, exact=True).click()
+        expect(page.locator(f"#{view.lower()}")).to_contain_text("id=injected")
+        assert page.locator("#injected").count() == 0
+        assert page.evaluate("[document.body, document.querySelector('main')].every((e) => e.scrollWidth <= 360)"), view
+
+
+def test_trouble_is_explained(serve, scanned, music, browser):
+    shutil.rmtree(music)
+    page = serve()
+    page.keyboard.type("gl")
+    expect(page.locator(".stage")).to_contain_text("Is its disk connected?")
+
+    stranger = browser.new_page()
+    stranger.goto(page.url)
+    expect(stranger.locator("main")).to_contain_text("Open the address that 'organizer serve' printed")
+    stranger.close()
+
+    page.server.terminate()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    track = on_stage(page)
+    page.keyboard.type("nFolk\n")
+    expect(page.locator("#toast")).to_contain_text("does not answer")
+    expect(page.locator(".stage h1")).to_have_attribute("title", str(track))
