@@ -18,10 +18,10 @@ from organizer.learn.spread import Scores, Spread
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give. Each starts with a constant term."""
 
-    best: tuple[float, ...] = (1.71, 0.24, 0.37, 0.67, 0.54)  # Evidence.gather
-    familiar: tuple[float, ...] = (0.38, 1.13, 0.24, 1.03, 0.99, 1.73)  # Evidence.gather
-    known: tuple[float, ...] = (0.49, 0.93, 1.5, -12.9, 1.05)  # among_strangers
-    right: tuple[float, ...] = (0.23, 0.89)  # both_right
+    best: tuple[float, ...] = (0.39, 0.28, 0.43, -0.05, 0.39)  # Evidence.gather
+    familiar: tuple[float, ...] = (0.15, 1.1, 0.12, 1.1, 0.93, 1.65)  # Evidence.gather
+    known: tuple[float, ...] = (0.57, 0.84, 1.29, -12.39, 3.75)  # among_strangers
+    right: tuple[float, ...] = (0.3, 0.88)  # both_right
 
 
 # A guess is written from these log odds (68%) plus so many deviations of the correction: from about 76% with hundreds

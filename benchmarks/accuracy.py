@@ -1,0 +1,132 @@
+"""Accuracy and confidence from a few labels, on collections whose genres are known.
+
+    python benchmarks/accuracy.py FOLDER... [--per-genre 1 5 10] [--deep] [--ablation] [--guided] [--wrong 0.1]
+
+The answers for the folder `music` are in `music.csv` beside it (path,genre), and its scan is kept as `music.db`.
+Figures are per cent of the unlabelled tracks, over seeded draws of labels.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from trials import MEASURES, Collection, load_collection
+
+from organizer.learn import spread
+from organizer.learn.active import choose
+from organizer.learn.manifold import Manifold
+from organizer.learn.spread import Crowd
+from organizer.learn.verdict import Verdict, judge
+from organizer.similarity import geometry
+
+
+class Learner:
+    def __init__(self, collection: Collection, manifold: Manifold, rounds: int = spread.ROUNDS) -> None:
+        self.truth, self.manifold, self.crowd, self.rounds = collection.truth, manifold, Crowd.of(manifold), rounds
+
+    def __call__(self, rows: np.ndarray, given: np.ndarray | None = None) -> tuple[np.ndarray, Verdict | None]:
+        """Which tracks are guessed right. `given` are the labels if they are not the true ones."""
+        genres, codes = np.unique(self.truth[rows] if given is None else given, return_inverse=True)
+        if len(genres) < 2:
+            return np.zeros(len(self.truth), bool), None
+        verdict = judge(self.manifold, self.crowd, rows, codes, rounds=self.rounds)
+        return genres[verdict.best] == self.truth, verdict
+
+
+def percent(values: list[np.ndarray]) -> str:
+    joined = np.concatenate(values)
+    return f"{100 * joined.mean():.1f}" if len(joined) else "-"
+
+
+def report(collection: Collection, learner: Learner, per_genre: int, draws: int, wrong: float) -> str:
+    right, sure, precise, stated, intruders = [], [], [], [], []
+    for seed in range(draws):
+        rows, random = collection.draw(per_genre, seed), np.random.default_rng(seed)
+        given, mistaken = collection.truth[rows], random.permutation(len(rows))[: round(wrong * len(rows))]
+        given[mistaken] = (given[mistaken] + random.integers(1, collection.genres, len(mistaken))) % collection.genres
+        hits, verdict = learner(rows, given)
+        assert verdict
+        hits, confident, confidence = (
+            np.delete(values, rows) for values in (hits, verdict.confident, verdict.confidence)
+        )
+        right.append(hits), sure.append(confident), precise.append(hits[confident]), stated.append(confidence)
+        hidden = collection.truth == seed % collection.genres
+        if verdict := learner(rows[~hidden[rows]])[1]:
+            intruders.append(verdict.confident[hidden])
+    columns = {"accuracy": right, "mean confidence": stated, "confident": sure, "precision": precise}
+    return ", ".join(f"{name} {percent(values)}" for name, values in (columns | {"intruders": intruders}).items())
+
+
+def guided(collection: Collection, learner: Learner, budget: int, draws: int) -> str:
+    """Suggestions in batches of five after three blind labels, against blind labels alone."""
+    everyone, hits = np.arange(len(collection.truth)), ([], [])
+    for seed in range(draws):
+        blind = np.random.default_rng(seed).permutation(everyone)[:budget]
+        asked = blind[:3]
+        while len(asked) < budget:
+            verdict = learner(asked)[1]
+            count, doubt = min(5, budget - len(asked)), 1 - verdict.confidence if verdict else None
+            asked = np.r_[asked, choose(learner.manifold, asked, np.delete(everyone, asked), count, doubt)]
+        for found, rows in zip(hits, (blind, asked), strict=True):
+            found.append(np.delete(learner(rows)[0], np.r_[blind, asked]))
+    return f"blind {percent(hits[0])}, suggested {percent(hits[1])}"
+
+
+def ablations(collection: Collection, measures: tuple[str, ...]) -> Iterator[tuple[str, Learner]]:
+    whole, unrelated = collection.manifold(measures), collection.unrelated()
+    yield "everything", Learner(collection, whole)
+    yield "exact kernel", Learner(collection, collection.manifold(measures, rank=None))
+    yield "no album or artist edges", Learner(collection, unrelated.manifold(measures))
+    yield "no neighbour graph", Learner(collection, collection.manifold(measures, smoothing=0))
+    yield "no self-training", Learner(collection, whole, rounds=0)
+    with patch.object(spread, "balance", lambda codes, _: (np.full(len(codes), spread.NOISE), np.ones(len(codes)))):
+        yield "no balancing", Learner(collection, whole)
+    with patch.object(geometry, "_discount", lambda differences, _: np.eye(differences.shape[1], dtype="f4")):
+        yield "no whitening within tracks", Learner(collection, collection.manifold(measures))
+    for measure in measures:
+        yield f"no {measure}", Learner(collection, collection.manifold([m for m in measures if m != measure]))
+    yield "plain RLS", Learner(collection, unrelated.manifold(measures, smoothing=0), rounds=0)
+
+
+def ablate(collection: Collection, measures: tuple[str, ...], per_genre: int, draws: int) -> None:
+    counts = [np.random.default_rng(seed).choice([1, 2, 4, 8, 12], collection.genres) for seed in range(draws)]
+    even = [collection.draw(per_genre, seed) for seed in range(draws)]
+    uneven = [collection.draw(counts[seed], seed) for seed in range(draws)]
+    for name, learner in ablations(collection, measures):
+        found = [percent([np.delete(learner(rows)[0], rows) for rows in drawn]) for drawn in (even, uneven)]
+        print(f"  {name}: {found[0]}; with 1 to 12 labels a genre {found[1]}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--per-genre", type=int, nargs="+", default=[5])
+    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--deep", action="store_true")
+    parser.add_argument("--measures", nargs="+", choices=MEASURES, default=MEASURES)
+    parser.add_argument("--tracks-per-genre", type=int, help="use only so many tracks, for a small library")
+    parser.add_argument("--wrong", type=float, default=0, help="the share of labels to falsify")
+    parser.add_argument("--guided", action="store_true", help="also compare suggested labels with blind ones")
+    parser.add_argument("--ablation", action="store_true", help="also switch each part off in turn")
+    arguments = parser.parse_args()
+    measures = (*arguments.measures, *["deep"] * arguments.deep)
+    for folder in arguments.folders:
+        collection = load_collection(folder, deep=arguments.deep)
+        if arguments.tracks_per_genre:
+            collection = collection.take(collection.draw(arguments.tracks_per_genre, 0))
+        learner = Learner(collection, collection.manifold(measures))
+        for count in arguments.per_genre:
+            print(
+                f"{collection.name}, {count} a genre:",
+                report(collection, learner, count, arguments.draws, arguments.wrong),
+            )
+            if arguments.guided:
+                print("  " + guided(collection, learner, count * collection.genres, arguments.draws))
+            if arguments.ablation:
+                ablate(collection, measures, count, arguments.draws)
+
+
+if __name__ == "__main__":
+    main()
