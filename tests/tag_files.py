@@ -6,6 +6,7 @@ from contextlib import suppress
 import av
 import taglib
 
+from organizer.audio.container import open_container
 from organizer.audio.tags.atomic import temporary_beside
 from organizer.audio.tags.write import Options, stage_undo, stage_write
 
@@ -30,14 +31,14 @@ def taglib_tags(path):
 
 
 def ffmpeg_tags(path):
-    with av.open(str(path), metadata_errors="replace") as container:
+    with open_container(f"file:{path}") as container:
         found = container.metadata | container.streams.audio[0].metadata
     return {key.lower(): value for key, value in found.items()}
 
 
 def samples(path):
     decoded = []
-    with av.open(str(path), metadata_errors="replace") as container, suppress(av.InvalidDataError):
+    with open_container(f"file:{path}") as container, suppress(av.InvalidDataError):
         for frame in container.decode(audio=0):
             decoded.append(frame.to_ndarray().tobytes())
     assert decoded

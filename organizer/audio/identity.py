@@ -170,8 +170,10 @@ def _packets_id(path: str) -> bytes | None:
     """For Matroska, CAF and other containers that only FFmpeg knows: the packets at evenly spread times."""
     import av
 
+    from organizer.audio.container import open_container
+
     try:
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace") as container:
+        with open_container(f"file:{path}") as container:
             if not container.streams.audio or not (duration := container.duration):
                 return None
 

@@ -64,6 +64,8 @@ def audio_digest(path: str, format: Format) -> bytes:
     """A digest of the codec's settings and packets. Damage that stops FFmpeg stops it at one place in both copies."""
     import av
 
+    from organizer.audio.container import open_container
+
     address, packets = f"file:{path}", None
     if format in _BARE:
         # FFmpeg takes tags behind the audio for part of the last packet, so it is not shown them. With the end
@@ -73,8 +75,8 @@ def audio_digest(path: str, format: Format) -> bytes:
         address, packets = f"subfile,,start,0,end,{trailers[0].start if trailers else 0},,:{address}", 32
 
     digest = hashlib.sha256()
-    demuxer, options = _DEMUXERS.get(format), {"protocol_whitelist": "file,subfile"}
-    with suppress(av.FFmpegError), av.open(address, "r", demuxer, options, metadata_errors="ignore") as container:
+    demuxer = _DEMUXERS.get(format)
+    with suppress(av.FFmpegError), open_container(address, demuxer, protocol_whitelist="file,subfile") as container:
         streams = container.streams.audio
         for stream in streams:
             if codec := stream.codec_context:
