@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessR
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from organizer.learn.gp import GPClassifier, GPRegressor
-from organizer.learn.gp.classifier import Evidence
+from organizer.learn.gp.classifier import START_VARIANCE, Evidence
 from organizer.learn.gp.inference import expectation_propagation
 from organizer.learn.gp.kernels import covariance, make_kernel
 from organizer.learn.gp.likelihoods import LIKELIHOODS
@@ -82,7 +82,7 @@ def test_one_against_the_rest_matches_scikit_learn():
 
 def test_optimiser_reaches_scikit_learns_marginal_likelihood():
     X, y = blobs(80, classes=2)
-    theirs = GaussianProcessClassifier(ConstantKernel() * RBF()).fit(X, y)
+    theirs = GaussianProcessClassifier(ConstantKernel() * RBF() + ConstantKernel(START_VARIANCE, "fixed")).fit(X, y)
     assert GPClassifier("se").fit(X, y).log_marginal_likelihood_ > theirs.log_marginal_likelihood_value_ - 0.05
 
 
@@ -121,11 +121,18 @@ def test_sparse_fit_approaches_the_exact_one(likelihood, inference):
 @pytest.mark.parametrize(("likelihood", "inference"), VARIANTS)
 def test_far_from_all_labels_the_classifier_knows_nothing(likelihood, inference):
     X, y = blobs(45)
-    model = GPClassifier(likelihood=likelihood, inference=inference).fit(X, y)
+    model = GPClassifier(make_kernel("mat3", X, variance=START_VARIANCE), likelihood=likelihood, inference=inference).fit(X, y)
     rows = np.vstack([X.mean(axis=0), np.full(4, 1e5)])
     _, variance = model.predict_latent(rows)
     assert (variance[1] > 2 * variance[0]).all()
     np.testing.assert_allclose(model.predict_proba(rows)[1], 1 / 3)
+
+
+def test_a_named_kernel_need_not_stretch_to_explain_that_most_targets_are_negative():
+    X, y = make_blobs(120, n_features=20, centers=8, cluster_std=6, random_state=0)
+    named, plain = GPClassifier("se").fit(X, y), GPClassifier(make_kernel("se", X, variance=START_VARIANCE)).fit(X, y)
+    assert named.log_marginal_likelihood_ > plain.log_marginal_likelihood_
+    assert named.kernel_.k1.k2.length_scale < plain.kernel_.k2.length_scale
 
 
 @pytest.mark.parametrize("settings", [{"kernel": "se+cubic"}, {"likelihood": "tanh"}, {"inference": "mcmc"}])

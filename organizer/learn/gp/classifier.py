@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
-from sklearn.gaussian_process.kernels import Kernel
+from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
 
 from organizer.learn.gp.inference import INFERENCES, Sites
 from organizer.learn.gp.kernels import make_kernel
@@ -64,7 +64,8 @@ class Evidence:
 class GPClassifier(GenreClassifier):
     """Gaussian process classifier. Rows with y = -1 are ignored.
 
-    kernel: "lin", "se", "rq", "mat3", a sum such as "se+rq", or any scikit-learn kernel.
+    kernel: "lin", "se", "rq", "mat3", a sum such as "se+rq", or any scikit-learn kernel. A named kernel
+        gets a constant term, which gives each genre an offset as an SVM has; a ready one is used as it is.
     likelihood: "logistic" or "erf".
     inference: "laplace" or "ep" (expectation propagation).
     optimise: whether the kernel's hyperparameters are fitted, by marginal likelihood, once there are ten
@@ -108,6 +109,9 @@ class GPClassifier(GenreClassifier):
         tuning = fair_sample(codes, TUNING_ROWS, self.random_state)
         sample = rows[tuning].astype(float)
         self.kernel_ = make_kernel(self.kernel, sample, variance=START_VARIANCE)
+        if isinstance(self.kernel, str):
+            # Against the rest, most targets are -1. With no offset for that, fitting stretches the length to make one.
+            self.kernel_ += ConstantKernel(START_VARIANCE, "fixed")
         evidence = Evidence(self.kernel_, sample, targets[:, tuning], self.likelihood, self.inference, self.tolerance)
         if self.optimise and self.kernel_.n_dims and len(sample) >= MIN_TUNING_ROWS_PER_CLASS * len(self.classes_):
             self.kernel_ = evidence.maximise()
