@@ -46,6 +46,12 @@ def test_every_command_has_help_and_is_in_the_manual(cli, name):
     assert f"`{name}" in (DOCS / "commands.md").read_text(encoding="utf-8")
 
 
+def test_help_lists_the_commands_in_order_with_whole_summaries(cli):
+    commands = cli("--help").out.partition("Commands:")[2]
+    assert re.findall(r"^  ([a-z]+)  ", commands, re.M) == COMMANDS
+    assert "..." not in commands
+
+
 def test_version_and_completion():
     assert organizer("--version").stdout == f"genre-organizer {__version__}\n"
     asked = {"_ORGANIZER_COMPLETE": "complete_bash", "COMP_WORDS": "organizer sug", "COMP_CWORD": "1"}
@@ -54,6 +60,7 @@ def test_version_and_completion():
 
 def test_an_empty_library_says_what_to_do(cli):
     assert "organizer scan DIR" in cli("status").out
+    assert "organizer scan DIR" in cli("list").err
     assert cli("list", "--json").json == cli("suggest", "--json").json == cli("genres", "--json").json == []
 
 
@@ -63,6 +70,9 @@ def test_an_empty_library_says_what_to_do(cli):
         (["label", "Jazz"], 2, "Give a genre and then its tracks"),
         (["label", "Jazz", "--from-tags"], 2, "Give one of"),
         (["label", __file__, "b.mp3"], 2, "The genre comes first"),
+        (["label", DOCS, "b.mp3"], 2, "The genre comes first"),
+        (["list", "--config=a.yaml"], 2, "--config comes before the command"),
+        (["playlists", __file__], 2, "is a file"),
         (["unlabel"], 2, "Say which labels"),
         (["label", "--csv", "nope.csv"], 1, "nope.csv: No such file"),
         (["--config", "nope.yaml", "status"], 1, "nope.yaml: No such file"),
@@ -107,6 +117,7 @@ def test_labels_become_genres_for_all(cli, scanned, music, sheet):
 def test_filters_and_orders(cli, scanned, music, sheet):
     cli("label", "--csv", sheet)
     assert cli("list", "--search", "FOLK 0.mp3").out == f"Folk\tlabel\t{music / 'folk-0.mp3'}\n"
+    assert all("Did you mean 'Folk'?" in cli(name, "--genre", "fokl").err for name in ("list", "tag"))
     surest = [track["confidence"] for track in cli("list", "--order", "surest", "--json").json]
     assert surest == sorted(surest, reverse=True)
     assert [each["confidence"] for each in cli("list", "--order", "least-sure", "-n", 3, "--json").json] == surest[

@@ -5,9 +5,10 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from organizer import __version__
 from organizer.cli.options import Files
@@ -37,7 +38,20 @@ COMMANDS = [
     "purge",
 ]
 
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return COMMANDS  # Typer would put those with subcommands last.
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        for option in "--library", "--config":
+            if option in (each.partition("=")[0] for each in args):
+                ctx.fail(f"{option} comes before the command: organizer {option} FILE {args[0]} ...")
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Label a few tracks with your own genres, and have the rest of your music sorted by sound.",
     epilog="Start with 'organizer serve ~/Music', or with 'organizer demo' if you have no music at hand.",
     no_args_is_help=True,
@@ -83,7 +97,7 @@ for _name in COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Always ends in SystemExit: 0 done, 1 failed, 2 wrong usage, 130 interrupted."""
+    """Always ends in SystemExit: 0 done, 1 failed, 2 wrong usage, 3 some files failed, 130 interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console or pipe that is not UTF-8 must not turn a title into a crash.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,7 +10,8 @@ from organizer.cli.run import run
 def command(
     ctx: typer.Context,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="DIR", help="A new folder for it. Default: a temporary one.")
+        Path | None,
+        typer.Argument(metavar="DIR", file_okay=False, help="A new folder for it. Default: a temporary one."),
     ] = None,
 ) -> None:
     """Try the whole job on a small synthetic collection.

@@ -66,10 +66,12 @@ def command(
     cache: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the analysis of DIR or --csv here, for the next run.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write results.json and plots here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write results.json and plots here.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare methods on the library's labels, on a data set of audio, or on a table of features.
+    """Compare methods on your labels, a data set or a feature table.
 
     Every combination of the lists, which take commas, is scored on the same splits. No label or file is changed.
     """

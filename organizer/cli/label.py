@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.options import AlbumOption, ArtistOption, PathsArgument, open_library
-from organizer.cli.output import note, say
+from organizer.cli.options import AlbumOption, ArtistOption, PathsArgument, SkipUnknownOption, open_library
+from organizer.cli.output import note, note_skipped_rows, say
 from organizer.text import plural
 
 if TYPE_CHECKING:
@@ -21,9 +21,7 @@ def command(
     artist: ArtistOption = None,
     album: AlbumOption = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Read a sheet with the columns path,genre.")] = None,
-    skip_unknown: Annotated[
-        bool, typer.Option("--skip-unknown", help="With --csv: pass over rows whose files are not in the library.")
-    ] = False,
+    skip_unknown: SkipUnknownOption = False,
     from_tags: Annotated[bool, typer.Option("--from-tags", help="Adopt the genres already in the files.")] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="GENRE", help="With --from-tags: keep to this genre. Repeatable.")
@@ -40,10 +38,10 @@ def command(
         ctx.fail("--artist and --album go with a genre.")
     if (only and not from_tags) or (skip_unknown and not csv):
         ctx.fail("--only goes with --from-tags, and --skip-unknown with --csv.")
+    if genre is not None and _is_a_path(genre, paths or []):
+        ctx.fail(f"{genre} is a path. The genre comes first, and a sheet needs --csv.")
     if genre is not None and not paths and artist is None and album is None:
         ctx.fail("Give a genre and then its tracks: files or folders, --artist or --album.")
-    if genre is not None and os.path.isfile(genre):
-        ctx.fail(f"{genre} is a file. The genre comes first, and a sheet needs --csv.")
 
     library = open_library(ctx)
     if genre is not None:
@@ -67,13 +65,19 @@ def command(
             note("No unlabelled file has a genre to adopt. Those that 'organizer tag' wrote do not count.")
 
 
+def _is_a_path(genre: str, paths: list[Path]) -> bool:
+    """Whether the genre was forgotten, as in `label Music/*`. A folder may well be named after its genre."""
+    nested = "/" in genre or os.sep in genre
+    return os.path.isfile(genre) or (
+        nested and os.path.isdir(genre) and not all(p.is_relative_to(genre) for p in paths)
+    )
+
+
 def print_labelled(report: "LabelReport") -> None:
     common = [f"{name} ({count:,})" for name, count in report.genres.most_common(SHOWN)]
     if len(report.genres) > SHOWN:
         common.append(f"and {plural(len(report.genres) - SHOWN, 'more genre')}")
     line = f"Labelled {plural(report.genres.total(), 'track')}: {', '.join(common)}." if common else "No new labels."
     say(line + (f" {report.changed:,} had another label before." if report.changed else ""))
-    for rows, why in [(report.blank_rows, "with no genre"), (report.unknown_rows, "not in the library")]:
-        if rows:
-            numbers = ", ".join(map(str, rows[:SHOWN])) + ", ..." * (len(rows) > SHOWN)
-            note(f"Skipped {plural(len(rows), 'row')} {why}: row {numbers}")
+    note_skipped_rows(report.blank_rows, "with no genre")
+    note_skipped_rows(report.unknown_rows, "not in the library")

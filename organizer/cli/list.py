@@ -5,8 +5,11 @@ import typer
 
 from organizer.cli.options import JsonOption, MethodOption, open_library, with_filters
 from organizer.cli.output import note, print_table, print_tracks
+from organizer.errors import did_you_mean
+from organizer.text import fold
 
 if TYPE_CHECKING:
+    from organizer.library.store import Library
     from organizer.library.tracks import TrackFilter
 
 
@@ -29,10 +32,26 @@ def command(
     from organizer.library.tracks import list_tracks
 
     filter = replace(filter, missing=missing, problem=problems or None, order=order, limit=limit)
-    tracks = list_tracks(open_library(ctx), filter, method)
+    library = open_library(ctx)
+    tracks = list_tracks(library, filter, method)
     if problems and not as_json:
         print_table(["problem", "path"], ((track.problem, track.path) for track in tracks))
     else:
         print_tracks(tracks, as_json=as_json)
     if not tracks and not as_json:
+        note_no_match(library, filter)
+
+
+def note_no_match(library: "Library", filter: "TrackFilter") -> None:
+    """Say so, with the likely cause where there is one: nothing scanned, or a mistyped genre."""
+    from organizer.library.genres import label_counts
+    from organizer.library.paths import known_folders
+
+    with library.read() as db:
+        folders, genres = known_folders(db), label_counts(db)
+    if not folders:
+        note(f"The library {library.path} has no music yet. Add some with 'organizer scan DIR'.")
+    elif filter.genre is not None and fold(filter.genre) not in map(fold, genres):
+        note(f"There is no genre '{filter.genre}'.{did_you_mean(filter.genre, genres)}")
+    else:
         note("No tracks match.")

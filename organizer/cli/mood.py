@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from organizer.cli.list import note_no_match
 from organizer.cli.options import JsonOption, open_library, with_filters
 from organizer.cli.output import note, print_json, print_table
 from organizer.errors import OrganizerError
@@ -25,7 +26,7 @@ def command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List tracks with their moods, learned from what you gave to 'rate'."""
+    """List tracks with their moods, learned from your ratings."""
     import numpy as np
 
     from organizer.library.mood import estimate_moods
@@ -59,7 +60,7 @@ def command(
     if as_json:
         print_json(entries)
     elif not entries:
-        note("No tracks match.")
+        note_no_match(library, filter)
     elif plot is None:
         print_table(["mood", "sure", "valence", "arousal", "path"], map(_cells, entries))
 

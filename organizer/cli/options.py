@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -16,10 +16,19 @@ if TYPE_CHECKING:
 APP_NAME = "genre-organizer"
 
 MethodOption = Annotated[
-    Method | None, typer.Option("--method", help="What turns labels into genres. Default: the setting learn.method.")
+    Method | None,
+    typer.Option(
+        "--method",
+        metavar="NAME",
+        case_sensitive=False,
+        help=f"{', '.join(get_args(Method))}. Default: the setting learn.method.",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DeepOption = Annotated[bool, typer.Option("--deep", help="Also listen with a pretrained encoder. Slower.")]
+SkipUnknownOption = Annotated[
+    bool, typer.Option("--skip-unknown", help="With --csv: pass over rows whose files are not in the library.")
+]
 PathsArgument = Annotated[
     list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders.", show_default=False)
 ]

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from organizer.text import printable
+from organizer.text import plural, printable
 
 if TYPE_CHECKING:
     from organizer.library.tracks import Track
 
 WIDEST_COLUMN = 40
+ROWS_NAMED = 8
 
 
 def say(line: object = "") -> None:
@@ -21,6 +22,12 @@ def say(line: object = "") -> None:
 def note(line: object) -> None:
     sys.stdout.flush()
     print(printable(line), file=sys.stderr)
+
+
+def note_skipped_rows(rows: Sequence[int], why: str) -> None:
+    if rows:
+        numbers = ", ".join(map(str, rows[:ROWS_NAMED])) + ", ..." * (len(rows) > ROWS_NAMED)
+        note(f"Skipped {plural(len(rows), 'row')} {why}: row {numbers}")
 
 
 def print_json(value: Any) -> None:

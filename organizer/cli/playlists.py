@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def command(
     ctx: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the playlists.")],
+    folder: Annotated[Path, typer.Argument(metavar="OUT", file_okay=False, help="The folder for the playlists.")],
     confident: Annotated[
         bool | None, typer.Option("--confident/--all", help="Only labels and sure guesses, or all tracks (default).")
     ] = None,

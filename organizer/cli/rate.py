@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from organizer.cli.options import PathsArgument, open_library
-from organizer.cli.output import note, say
+from organizer.cli.options import PathsArgument, SkipUnknownOption, open_library
+from organizer.cli.output import note_skipped_rows, say
 from organizer.text import plural
 
 
@@ -17,28 +17,26 @@ def command(
     sheet: Annotated[
         Path | None, typer.Option("--csv", metavar="FILE", help="Read ratings from the columns path,valence,arousal.")
     ] = None,
-    skip_unknown: Annotated[
-        bool, typer.Option("--skip-unknown", help="With --csv, pass over tracks that are not in the library.")
-    ] = False,
+    skip_unknown: SkipUnknownOption = False,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all ratings to a CSV file.")] = None,
 ) -> None:
-    """Rate the mood of a few tracks, and every other track gets an estimate."""
-    from organizer.library import ratings
-
+    """Rate the mood of a few tracks; the others get estimates."""
     rating = valence is not None or arousal is not None
     if rating + remove + (sheet is not None) + (export is not None) != 1 or bool(paths) != (rating or remove):
         ctx.fail("Give one of: PATH --valence V --arousal A; PATH --remove; --csv FILE; --export FILE.")
     if rating and None in (valence, arousal):
         ctx.fail("A rating takes both --valence and --arousal.")
+    if skip_unknown and sheet is None:
+        ctx.fail("--skip-unknown goes with --csv.")
+    from organizer.library import ratings
+
     library = open_library(ctx)
     track_ids = ratings.tracks_at(library, paths or [])
     if export is not None:
         say(f"Wrote {plural(ratings.export_ratings(library, export), 'rating')} to {export}.")
     elif sheet is not None:
         count, skipped = ratings.import_ratings(library, sheet, skip_unknown=skip_unknown)
-        if skipped:
-            lacking = "a rating or a known track" if skip_unknown else "a rating"
-            note(f"Skipped {plural(len(skipped), 'row')} without {lacking}, the first being row {skipped[0]}.")
+        note_skipped_rows(skipped, "with no rating" + " or not in the library" * skip_unknown)
         say(f"Rated {plural(count, 'track')}. 'organizer mood' shows the estimates.")
     elif valence is not None and arousal is not None:
         count = ratings.rate_tracks(library, dict.fromkeys(track_ids, (valence, arousal)))

@@ -26,7 +26,9 @@ def command(
     ctx: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Your music.")],
     labels: Annotated[Path | None, typer.Option(metavar="CSV", help="A sheet with the columns path,genre.")] = None,
-    playlists: Annotated[Path | None, typer.Option(metavar="OUT", help="Export a playlist per genre here.")] = None,
+    playlists: Annotated[
+        Path | None, typer.Option(metavar="OUT", file_okay=False, help="Export a playlist per genre here.")
+    ] = None,
     write: Annotated[bool, typer.Option("--write", help="Write labels and confident guesses into the files.")] = False,
     deep: DeepOption = False,
     method: MethodOption = None,
@@ -62,8 +64,6 @@ def run(
     # What can be found wrong now should not come out after an hour of scanning.
     if labels:
         read_sheet(labels, COLUMNS)
-    if playlists and playlists.is_file():
-        raise OrganizerError(f"{playlists} is a file. --playlists needs a folder.")
 
     with progress_bar("Scanning") as progress:
         report = scan(library, [folder], kinds=["deep"] * deep, progress=progress)
@@ -103,7 +103,5 @@ def _say_how_to_go_on(library: "Library", status: "Status") -> None:
     say("  organizer serve                      listen and label in your browser")
     say("  organizer label GENRE PATH...        files or folders")
     say("  organizer suggest --csv labels.csv   a sheet to fill in, for --labels")
-    if status.with_file_genre:
-        say(
-            f"  organizer label --from-tags          adopt the genres that {status.with_file_genre:,} of the files have"
-        )
+    if count := status.with_file_genre:
+        say(f"  organizer label --from-tags          adopt the genres that {count:,} of the files have")

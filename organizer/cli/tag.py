@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from organizer.cli.list import note_no_match
 from organizer.cli.options import MethodOption, open_library, with_filters
 from organizer.cli.output import note, print_table, progress_bar, say, sureness
 from organizer.text import plural
@@ -42,6 +43,8 @@ def command(
 
     library = open_library(ctx)
     plan = plan_tags(library, filter, include_unsure=include_unsure, overwrite=overwrite, mood=mood, method=method)
+    if not (plan.changes or plan.left_out or plan.skipped):
+        note_no_match(library, filter)
     if not write:
         print_changes(plan)
         print_preview(plan)

@@ -64,6 +64,8 @@ def folder_of_sheet(sheet: Sheet) -> str:
     folders = {place if os.path.isdir(place) else os.path.dirname(place) for place in places if os.path.exists(place)}
     if not folders:
         raise OrganizerError(f"The files in {sheet.path} are not beside it. Name their folder: evaluate DIR --csv FILE")
+    if len({Path(folder).parts[:2] for folder in folders}) > 1:  # It would be a whole disk.
+        raise OrganizerError(f"The files in {sheet.path} share no folder. Move or link them into one.")
     return os.path.commonpath(list(folders))
 
 
