@@ -7,7 +7,23 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tag_files import CODECS, PNG, ape, bare_mp3, dsf, encoded, frame, id3v1, id3v2, info, riff_chunk, undo, wave, write
+from tag_files import (
+    CODECS,
+    PNG,
+    ape,
+    bare_mp3,
+    dsf,
+    encoded,
+    frame,
+    id3v1,
+    id3v2,
+    info,
+    riff_chunk,
+    taglib_tags,
+    undo,
+    wave,
+    write,
+)
 
 from organizer.audio.tags import TagError, id3, patch, read_cover, read_tags
 from organizer.audio.tags.carry import NOTHING
@@ -72,6 +88,7 @@ def test_a_damaged_file_is_preserved_or_refused(tmp_path, kind):
     seed, written = seed_file(path, kind), 0
     for _ in range(ROUNDS):
         path.write_bytes(damaged := mutate(seed, chance))
+        shown = other_fields(path)
         try:
             read_cover(str(path))
             staged = write(path, genre="Drüm & Бass", mood="Calm")
@@ -81,9 +98,19 @@ def test_a_damaged_file_is_preserved_or_refused(tmp_path, kind):
             written += 1
             assert read_tags(str(path)).genre == "Drüm & Бass"
             assert MARK in path.read_bytes() or MARK not in damaged or swallowed_by_genre(staged)
+            assert other_fields(path).items() >= shown.items()
             undo(staged)
         assert path.read_bytes() == damaged and list(tmp_path.iterdir()) == [path]
     assert written
+
+
+def other_fields(path):
+    """What TagLib shows, less the fields that it cannot decode."""
+    try:
+        tags = taglib_tags(path)
+    except (OSError, UnicodeDecodeError):
+        return {}
+    return {key: texts for key, texts in tags.items() if key not in ("GENRE", "MOOD") and any(texts)}
 
 
 def swallowed_by_genre(staged):

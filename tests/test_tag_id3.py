@@ -161,6 +161,28 @@ def test_id3v1_is_carried_over_and_only_its_genre_byte_changes(mp3, front, genre
     assert check_round_trip(mp3(front, id3v1(genre=17)), genre).endswith(id3v1(genre=code))
 
 
+@pytest.mark.parametrize(
+    "frames",
+    [
+        frame(3, b"APIC", b"\0image/png\0\3\0" + PNG),
+        frame(3, b"PRIV", b"WM/Provider\0AMG"),
+        frame(3, b"TIT2", b"\0") + frame(3, b"TPE1", b"\0\0"),
+        frame(3, b"T\xffT2", b"\0Lost") + frame(3, b"TPE1", b"\0Artist"),
+    ],
+    ids=["cover", "private", "empty", "damaged"],
+)
+def test_a_genre_does_not_hide_id3v1_behind_a_tag_that_readers_passed_over(mp3, frames):
+    path = mp3(id3v2(3, frames + bytes(99)), id3v1())
+    write(path, genre="Dub")
+    assert (ffmpeg_tags(path)["title"], taglib_tags(path)["TITLE"][0]) == ("Title", "Title")
+    assert frames in path.read_bytes() and path.read_bytes().count(b"APIC") <= 1
+
+
+def test_a_tag_behind_stray_bytes_is_not_hidden_by_a_new_one(mp3):
+    with pytest.raises(TagError, match="stray bytes"):
+        write(mp3(bytes(30) + id3v2(3, frame(3, b"TIT2", b"\0Title"))), genre="Dub")
+
+
 def test_a_mood_alone_does_not_hide_the_genre_in_id3v1(mp3):
     write(path := mp3(back=id3v1(genre=17)), mood="Calm")
     assert taglib_tags(path)["GENRE"] == ["Rock"] and path.read_bytes().endswith(id3v1(genre=17))

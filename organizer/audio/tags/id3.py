@@ -5,11 +5,12 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from mutagen.id3 import Frames_2_2
 
-from organizer.audio.tags.carry import FIELDS, NOTHING, Carried, Names
+from organizer.audio.tags.carry import FIELDS, Carried, Names
 from organizer.audio.tags.cover import media_type
 from organizer.audio.tags.edit import Edit, decoded
 from organizer.audio.tags.errors import TagError
@@ -86,8 +87,9 @@ def edit_tag(edit: Edit, tag: bytes, carried: Carried | None) -> bytes:
         return tag
     layout = layout._replace(wide=bool(has_footer))
     added = b"".join(_value_frames(layout, found if carried is None else edit.values))
-    if not any(frame.end > frame.data_start for frame in frames):
-        added += b"".join(_carried_frames(layout, carried or NOTHING))
+    if carried and not _has_text(body, version, flags, frames):
+        has_picture = any(frame.name == b"APIC" for frame in frames)
+        added += b"".join(_carried_frames(layout, carried._replace(pictures=[]) if has_picture else carried))
     pieces = [(body[frame.start : frame.end], as_stored(frame.start, frame.end)) for frame in kept]
     # Ours go first, since readers stop at a frame that they cannot parse. They go last where they could hide others:
     # FFmpeg loses its place behind an escaped byte, and TagLib overlooks a short frame before a footer.
@@ -156,6 +158,16 @@ def _frames(body: bytes, at: int, layout: Layout) -> Iterator[Frame]:
             return
         yield Frame(body[at : at + width], body[at + 9] if width == 4 else 0, at, at + header_size, end)
         at = end
+
+
+def _has_text(body: bytes, version: int, tag_flags: int, frames: list[Frame]) -> bool:
+    """Readers pass over a tag without text, such as one with just a cover, and stop at a damaged frame."""
+    readable = takewhile(lambda frame: _VALID_NAME.fullmatch(frame.name), frames)
+    return any(
+        (_text(body[frame.data_start : frame.end], version, tag_flags, frame.flags) or "").strip("\0")
+        for frame in readable
+        if frame.name.startswith((b"T", b"COM", b"USLT", b"ULT"))
+    )
 
 
 def _classify(body: bytes, version: int, tag_flags: int, frame: Frame) -> tuple[str | None, str | None]:

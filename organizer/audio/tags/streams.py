@@ -1,5 +1,6 @@
 """Files that are a bare stream between tags (MP3, AAC, Monkey's Audio, WavPack and others), and DSF."""
 
+import re
 import struct
 
 from organizer.audio.tags import ape, id3
@@ -10,8 +11,15 @@ from organizer.audio.tags.formats import id3_size, leading_id3
 from organizer.audio.tags.genre_codes import code_of
 from organizer.audio.tags.trailers import find_trailers
 
+_FRAME_SYNC = re.compile(rb"\xff[\xe0-\xff]")
+_JUNK_SEARCHED = 1 << 16
+
 
 def edit_id3_stream(edit: Edit, start: int, carried: Carried) -> None:
+    # Players look past junk, and would no longer find what stands behind it.
+    junk = _FRAME_SYNC.split(edit.read(start, min(start + _JUNK_SEARCHED, edit.length)), maxsplit=1)[0]
+    if b"fLaC" in junk or (not start and re.search(rb"ID3[\2-\4]\0", junk)):
+        raise TagError("tags behind stray bytes at the start of the file cannot be preserved")
     if start:
         edit_leading_id3(edit, carried)
     else:

@@ -55,6 +55,8 @@ def check_tags(before: list[Layer], after: list[Layer], values: dict[str, str]) 
 def _same(old: Layer, new: Layer, ours: set[str]) -> bool:
     # mutagen calls a comment without a key "unknown" and numbers it by its place, which may change.
     keys = [key for key in old.fields if key not in ours and not key.startswith("unknown")]
+    # An empty frame may have been given the text of a lesser tag.
+    keys = [key for key in keys if old.fields[key] != [""]]
     before, after = ([layer.fields.get(key) for key in keys] for layer in (old, new))
     # Not every kind of ID3 frame can be compared, but all can be shown.
     return before == after or repr(before) == repr(after)
