@@ -11,6 +11,7 @@ from organizer.library.adopt import adopt_tags, genres_in_tags
 from organizer.library.genres import label_counts, merge_genres, rename_genre
 from organizer.library.label_sheets import export_labels, import_labels
 from organizer.library.labels import label_paths, read_labels, set_labels, unlabel_paths
+from organizer.library.purge import forget_folders
 from organizer.library.schema import folders, tracks
 from organizer.library.store import Library
 
@@ -182,12 +183,36 @@ def test_a_repeated_sheet_applies_only_what_is_new(library, root, tmp_path):
     label_paths(library, "Opera", [root / "Queen"])
     unlabel_paths(library, [root / "Abba/Hits/02.mp3"])
     rename_genre(library, "Pop", "Chart")
-    with library.write() as db:
-        db.execute(update(tracks).filter_by(path=bytes(root / CAFE)).values(path=bytes(root / "moved.mp3")))
+    move(library, root / CAFE, root / "moved.mp3")
     assert run("Abba/Hits,Pop", "Queen/Hits/01.mp3,Rock", "Café.mp3,Jazz") == {}
     fill(library, root, ["Abba/Hits/03.mp3"])
     assert run("Abba/Hits,Pop", "Queen/Hits/01.mp3,Glam") == {"Chart": 1, "Glam": 1}
     assert run("Abba/Hits,Pop", "Queen/Hits/01.mp3,Rock") == {"Rock": 1}
+
+
+def move(library, old, new):
+    with library.write() as db:
+        db.execute(update(tracks).filter_by(path=bytes(old)).values(path=bytes(new)))
+
+
+def test_an_old_row_never_fails_wherever_its_file_has_gone(library, root, tmp_path):
+    rows = sheet(tmp_path, "Abba/Hits,Pop", "Café.mp3,Jazz", "Abba/Live,Pop", "Abba/Live/01.mp3,Disco")
+    import_labels(library, rows, only_new=True)
+    move(library, root / CAFE, root / "Abba/Hits/03.mp3")
+    move(library, root / "Abba/Live/01.mp3", root / "a/Abba/Live/01.mp3")
+    fill(library, root, ["b/Abba/Live/01.mp3"])
+    before = labelled(library, root)
+    assert [import_labels(library, rows, only_new=True).genres for _ in range(2)] == [{}, {}]
+    assert labelled(library, root) == before
+
+
+def test_an_old_row_labels_a_track_that_was_purged_and_is_back(library, root, tmp_path):
+    rows = sheet(tmp_path, "Queen/Hits/01.mp3,Rock")
+    import_labels(library, rows, only_new=True)
+    forget_folders(library, [root], labelled=True)
+    import_labels(library, rows, only_new=True)
+    fill(library, root)
+    assert import_labels(library, rows, only_new=True).genres == {"Rock": 1}
 
 
 def test_an_export_comes_back_whole_after_every_file_was_renamed(library, root, tmp_path):

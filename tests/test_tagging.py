@@ -87,6 +87,28 @@ def test_a_genre_that_the_user_put_over_ours_is_theirs(shelf):
     assert shelf.tag().changed == 0 and adopt_tags(shelf.library).previous.keys() == {shelf.ids[path]}
 
 
+def test_a_repeated_run_does_not_put_a_label_back_over_the_users_own_edit(shelf):
+    path = shelf.add("a.mp3", "Pop", label="Dub")
+    shelf.tag(automatic=True)
+    write(path, genre="Mine")
+    shelf.index(path)
+    rename_genre(shelf.library, "Dub", "Reggae")
+    assert plan_tags(shelf.library, automatic=True).left_out == {("genre", Reason.THEIRS): 1}
+    assert len(plan_tags(shelf.library).changes) == 1
+    shelf.label(path, "Ska")
+    assert shelf.tag(automatic=True).changed == 1
+
+
+def test_our_guess_is_not_adopted_beside_another_genre_or_from_a_converted_copy(shelf):
+    path, converted, other = shelf.add("a.mp3", guess="Dub"), shelf.add("b.mp3", "Dub"), shelf.add("c.mp3", "Dub")
+    shelf.tag()
+    write(path, genre="Dub; Live")
+    shelf.index(path)
+    with shelf.library.write() as db:
+        db.execute(tracks.update().where(tracks.c.id != shelf.ids[other]).values(artist="Artist", album="Album"))
+    assert genre_of(converted) == "Dub" and adopt_tags(shelf.library).previous.keys() == {shelf.ids[other]}
+
+
 def test_a_genre_that_windows_put_beside_ours_is_not_replaced_by_a_guess(shelf):
     (path := shelf.folder / "a.wav").write_bytes(wave())
     shelf.index(path)
@@ -126,6 +148,7 @@ def test_an_undone_write_stays_undone_until_asked_for_again(shelf):
     shelf.tag(automatic=True)
     undo_last(shelf.library)
     shelf.guess(guessed, "Ska")
+    rename_genre(shelf.library, "Dub", "Reggae")
     assert plan_tags(shelf.library, automatic=True).left_out == {("genre", Reason.UNDONE): 2}
     assert len(plan_tags(shelf.library).changes) == 2
     shelf.label(guessed, "Dub")

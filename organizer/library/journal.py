@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import Connection, select
 
 from organizer.audio.tags.atomic import file_digest
+from organizer.library.genres import current_names
 from organizer.library.journal_schema import tag_writes
 from organizer.library.schema import tracks
 from organizer.library.tracks import Track
@@ -17,18 +18,22 @@ Field = Literal["genre", "mood"]
 def written_by_us(db: Connection) -> dict[int, str]:
     """The tracks whose genre tag may be our own work, and that genre.
 
-    This errs towards ours: it takes in every copy of a recording that holds a genre we once wrote to any copy of it.
+    This errs towards ours. It takes in every copy of a recording, also one converted to another format along with its
+    tags, that holds among its genres one that we once wrote to any copy.
     """
-    written = set()
-    for track_id, audio_id, genre in db.execute(select(*tag_writes.c["track_id", "audio_id", "genre"])):
-        if genre is not None:
-            written |= {(track_id, fold(genre)), (audio_id or track_id, fold(genre))}
-    tagged = select(*tracks.c["id", "audio_id", "file_genre"]).where(tracks.c.file_genre.is_not(None))
-    return {
-        track_id: genre
-        for track_id, audio_id, genre in (db.execute(tagged) if written else ())
-        if not written.isdisjoint([(track_id, fold(genre)), (audio_id, fold(genre))])
-    }
+    names = tracks.c["artist", "album", "title"]
+    writes = select(*tag_writes.c["genre", "track_id", "audio_id"], *names).where(tag_writes.c.genre.is_not(None))
+    with_track = writes.outerjoin_from(tag_writes, tracks, tracks.c.id == tag_writes.c.track_id)
+    written = {mark for row in db.execute(with_track) for mark in _marks(*row)}
+    tagged = select(*tracks.c["file_genre", "id", "audio_id"], *names).where(tracks.c.file_genre.is_not(None))
+    rows = db.execute(tagged) if written else ()
+    return {row.id: row.file_genre for row in rows if not written.isdisjoint(_marks(*row))}
+
+
+def _marks(genres: str, track_id: int, audio_id: bytes | None, *names: str | None) -> list[tuple[object, str]]:
+    """Each of these genres with each way to know the recording."""
+    keys = [key for key in (track_id, audio_id, all(names) and names) if key]
+    return [(key, genre) for genre in map(fold, genres.split(";")) for key in keys]
 
 
 class History:
@@ -38,6 +43,7 @@ class History:
         # By track: the value of the last write that stands, and the last write if it was undone.
         self.written: dict[int, str] = {}
         self.undone: dict[int, tuple[str, bool]] = {}
+        self._renamed = current_names(db) if field == "genre" else {}
         self._digests: defaultdict[tuple[bytes, str], set[bytes]] = defaultdict(set)
         columns = tag_writes.c["track_id", "audio_id", "state", field, "labelled", "new_digest"]
         rows = db.execute(select(*columns).where(tag_writes.c[field].is_not(None)).order_by(tag_writes.c.id))
@@ -50,6 +56,10 @@ class History:
                 self.undone.pop(track_id, None)
         tagged = select(tracks.c.id, tracks.c.audio_id).where(tracks.c[f"file_{field}"].is_not(None))
         self._audio_ids = {row.id: row.audio_id for row in (db.execute(tagged) if self._digests else ())}
+
+    def same(self, written: str | None, value: str) -> bool:
+        """Whether what we once wrote is this value, perhaps under a name that was since renamed or merged away."""
+        return written is not None and fold(self._renamed.get(fold(written), written)) == fold(value)
 
     def is_ours(self, track: Track, value: str) -> bool:
         """Whether we wrote this value, here or to a file of which this is an exact copy. This errs towards theirs."""

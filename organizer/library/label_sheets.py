@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, get_args
+from functools import cache
+from typing import TYPE_CHECKING, get_args
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from organizer.errors import OrganizerError
 from organizer.library.genres import clean_name, current_names
-from organizer.library.labels import Label, LabelReport, Origin, read_labels, store_labels
+from organizer.library.labels import Label, LabelReport, Origin, store_labels
+from organizer.library.locate import Found
 from organizer.library.paths import AnyPath
 from organizer.library.schema import genres, labels, sheet_rows, tracks
 from organizer.library.sheets import export_rows, locate_rows, resolve_overlaps, sheet_folder
@@ -34,30 +36,18 @@ def import_labels(
     # A row that ends before the genre's column is more likely split at the wrong separator than left blank.
     blank = {row.line for row in sheet.rows if not row["genre"] and "genre" in row.cells}
     sheet.rows = [row for row in sheet.rows if row.line not in blank]
-    base = sheet_folder(sheet)
-
-    def place(row: Row) -> bytes:
-        return os.fsencode(os.path.normpath(os.path.join(base, row["path"])))
-
     with library.write() as db:
-        history = db.execute(select(sheet_rows)).all() if only_new else []
-        old_rows = {(each.path, each.genre_key) for each in history}
-        old_labels = {(each.track_id, each.genre_key) for each in history}
-        labelled, renamed = (read_labels(db), current_names(db)) if only_new else ({}, {})
-
-        def is_old(row: Row) -> bool:
-            return (place(row), fold(row["genre"])) in old_rows
-
-        located = locate_rows(db, sheet, _parse, may_be_unknown=lambda row: skip_unknown or is_old(row))
-        wanted, records = {}, []
-        for id_, (row, found, key) in sorted(resolve_overlaps(sheet, located).items(), key=lambda it: it[1][0].line):
-            # An old row for a folder still speaks for the tracks that are new there.
-            if (id_, key) not in old_labels and not (is_old(row) and (found.is_track or id_ in labelled)):
-                origin = row["origin"].lower() if row["origin"].lower() in get_args(Origin) else "track"
-                wanted[id_] = Label(renamed.get(key, row["genre"]), origin if found.is_track else "group")
-            records.append({"path": place(row), "track_id": id_, "genre_key": key})
+        memory = _Memory(db, sheet_folder(sheet), recall=only_new)
+        located = locate_rows(db, sheet, _parse, may_be_unknown=lambda row: skip_unknown, may_fail=memory.knows)
+        resolved = sorted(resolve_overlaps(sheet, located).items(), key=lambda each: each[1][0].line)
+        renamed = current_names(db) if only_new else {}
+        wanted = {
+            id_: Label(renamed.get(key, row["genre"]), _origin(row, found))
+            for id_, (row, found, key) in resolved
+            if memory.is_news(row, found, id_)
+        }
         report = store_labels(db, wanted)
-        _remember(db, records)
+        memory.store(db, sheet.rows, [row for row, _, _ in located], {id_: row for id_, (row, _, _) in resolved})
     report.blank_rows = sorted(blank)
     if skip_unknown:
         report.unknown_rows = sorted({row.line for row in sheet.rows} - {row.line for row, _, _ in located})
@@ -82,9 +72,51 @@ def _parse(row: Row) -> str:
     return fold(clean_name(row["genre"]))
 
 
-def _remember(db: Connection, records: list[dict[str, Any]]) -> None:
-    if records:
-        paths = [{"old": path} for path in {record["path"] for record in records}]
-        db.execute(delete(sheet_rows).where(sheet_rows.c.path == bindparam("old")), paths)
-        db.execute(delete(sheet_rows).where(among(sheet_rows.c.track_id, [each["track_id"] for each in records])))
-        db.execute(insert(sheet_rows), records)
+def _origin(row: Row, found: Found) -> str:
+    stated = row["origin"].lower()
+    return "group" if not found.is_track else stated if stated in get_args(Origin) else "track"
+
+
+class _Memory:
+    """What the rows of sheets have done before. Unless it is to `recall`, every row counts as new."""
+
+    def __init__(self, db: Connection, folder: str, *, recall: bool) -> None:
+        self._place = cache(lambda path: os.fsencode(os.path.normpath(os.path.join(folder, path))))
+        query = select(sheet_rows, tracks.c.id).outerjoin(tracks, tracks.c.id == sheet_rows.c.track_id)
+        history = db.execute(query).all() if recall else []
+        self._rows = {(each.path, each.genre_key) for each in history}
+        self._rows_with_tracks = {(each.path, each.genre_key) for each in history if each.id}
+        self._given = {(each.track_id, each.genre_key) for each in history}
+        self._labelled = set(db.scalars(select(labels.c.track_id))) if recall else set()
+
+    def knows(self, row: Row) -> bool:
+        return self._key(row) in self._rows
+
+    def is_news(self, row: Row, found: Found, track_id: int) -> bool:
+        if (track_id, fold(row["genre"])) in self._given:
+            return False
+        if not self.knows(row):
+            return True
+        # An old row still speaks for the tracks that are new in its folder, and for one that was purged and is back.
+        return track_id not in self._labelled and not (found.is_track and self._key(row) in self._rows_with_tracks)
+
+    def store(self, db: Connection, rows: list[Row], located: list[Row], by_track: dict[int, Row]) -> None:
+        """Rows that were not located, because their files have moved or gone, stay on record as they were."""
+        if not located:
+            return
+        places = {self._place(row["path"]) for row in located}
+        kept = {self._place(row["path"]) for row in rows} - places
+        overruled = select(*sheet_rows.c["path", "track_id"]).where(among(sheet_rows.c.track_id, by_track))
+        db.execute(delete(sheet_rows).where(sheet_rows.c.path == bindparam("old")), [{"old": each} for each in places])
+        if stale := [{"old": path, "id": id_} for path, id_ in db.execute(overruled).all() if path not in kept]:
+            db.execute(delete(sheet_rows).filter_by(path=bindparam("old"), track_id=bindparam("id")), stale)
+        # A row whose tracks all go by other rows is recorded with no track.
+        in_force = {row.line for row in by_track.values()}
+        pairs = [*by_track.items(), *((0, row) for row in located if row.line not in in_force)]
+        records = [
+            {"path": self._place(row["path"]), "track_id": id_, "genre_key": fold(row["genre"])} for id_, row in pairs
+        ]
+        db.execute(insert(sheet_rows).prefix_with("OR IGNORE"), records)
+
+    def _key(self, row: Row) -> tuple[bytes, str]:
+        return self._place(row["path"]), fold(row["genre"])

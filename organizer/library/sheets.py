@@ -21,6 +21,7 @@ def locate_rows(
     parse: Callable[[Row], Value],
     *,
     may_be_unknown: Callable[[Row], bool] = lambda row: False,
+    may_fail: Callable[[Row], bool] = lambda row: False,
 ) -> list[tuple[Row, Found, Value]]:
     """Each row with its tracks and with what `parse` makes of it. One error names all the rows that fail either."""
     locator, base = Locator(db), sheet_folder(sheet)
@@ -34,7 +35,7 @@ def locate_rows(
             value = parse(row)
             located.append((row, locator.find(row["path"], base=base, audio_id=row["audio_id"]), value))
         except OrganizerError as error:
-            if not (isinstance(error, NotInLibrary) and may_be_unknown(row)):
+            if not (may_fail(row) or (isinstance(error, NotInLibrary) and may_be_unknown(row))):
                 faults.append((row.line, error))
     sheet.refuse(faults)
     return located

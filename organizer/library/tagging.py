@@ -99,13 +99,15 @@ class _Rules:
             return Reason.UP_TO_DATE
         if candidate.adopted:
             return Reason.ADOPTED
-        if in_file is not None and not (self.overwrite or candidate.personal or history.is_ours(track, in_file)):
+        # A label has had its say once it was written. A repeated run leaves what the user has put over it since.
+        insists = candidate.personal and not (self.automatic and history.same(ours, value))
+        if in_file is not None and not (self.overwrite or insists or history.is_ours(track, in_file)):
             return Reason.THEIRS
         if not (candidate.confident or self.include_unsure):
             return Reason.UNSURE
         if self.automatic and track.id in history.undone:
             undone, was_label = history.undone[track.id]
-            if not candidate.given or (was_label and fold(undone) == fold(value)):
+            if not candidate.given or (was_label and history.same(undone, value)):
                 return Reason.UNDONE
         return None
 
