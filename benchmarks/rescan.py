@@ -1,4 +1,4 @@
-"""Time `organizer scan` over a large unchanged collection against a bare walk with stat, each as a new process.
+"""Time `organizer scan` over a large unchanged collection against a bare scandir and stat, each as a new process.
 
     python benchmarks/rescan.py [--files 100000]
 
@@ -20,9 +20,10 @@ from organizer.library.store import Library
 
 BARE_WALK = """
 import os, sys
-for folder, _, names in os.walk(sys.argv[1]):
-    for name in names:
-        os.stat(os.path.join(folder, name))
+folders = [sys.argv[1]]
+while folders:
+    for entry in os.scandir(folders.pop()):
+        folders.append(entry.path) if entry.is_dir() else entry.stat()
 """
 
 WATCHED_SCAN = """

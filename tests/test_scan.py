@@ -143,6 +143,29 @@ def test_other_audio_at_a_path_is_analysed_and_no_label_is_lost(scanned, music, 
     assert count_analyses(scanned) == 19
 
 
+def test_a_numbered_title_does_not_pass_a_label_to_another_song(scanned, music, make_track):
+    label_paths(scanned, "Folk", [music / "folk-0.mp3"])
+    make_track(music / "folk-0.mp3", "Rock", seconds=3, title="Folk 0")
+    assert scan(scanned).replaced == 1 and not by_name(scanned, source="label")
+
+
+@pytest.mark.parametrize("arrived", [0, 30_000], ids=["empty", "half"])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_scan_in_the_middle_of_a_move_does_not_part_a_track_from_its_history(scanned, music, arrived, labelled):
+    old, new = music / "folk-0.mp3", music / "moved.mp3"
+    if labelled:
+        label_paths(scanned, "Folk", [old])
+    before = find_track(scanned, old)
+    audio = old.read_bytes()
+    old.unlink()
+    new.write_bytes(audio[:arrived])
+    scan(scanned)
+    new.write_bytes(audio)
+    assert scan(scanned).missing == 0
+    after = find_track(scanned, new)
+    assert (after.id, after.origin) == (before.id, before.origin)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
 def test_odd_names_are_stored_exactly_and_shown_safely(scanned, music, cli):
     names = [os.fsdecode(b"caf\xe9.mp3"), unicodedata.normalize("NFD", "é.mp3"), "a\nb\x1b[2J.mp3", "[red]a:b%.mp3"]

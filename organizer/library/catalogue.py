@@ -7,8 +7,9 @@
 """
 
 import os
+import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,7 @@ from sqlalchemy import Connection, Row, bindparam, case, delete, exists, or_, se
 from sqlalchemy.dialects.sqlite import insert
 
 from organizer.library.examine import Finding
-from organizer.library.paths import shared_ending
+from organizer.library.paths import at_or_under, shared_ending
 from organizer.library.schema import analyses, labels, ratings, tracks
 from organizer.library.store import Library, among
 from organizer.text import fold
@@ -30,14 +31,40 @@ _update_track = update(tracks).where(tracks.c.id == bindparam("track_id"))
 class Catalogue:
     """The writing half of one scan. It relies on the scan's lock: nobody else adds, moves or removes tracks."""
 
-    def __init__(self, library: Library, version: str, walked: Collection[str]) -> None:
+    def __init__(self, library: Library, version: str, walked: dict[str, tuple[int, int]]) -> None:
         self.library, self.version, self._walked = library, version, walked
         self.added = self.moved = 0
 
-    def mark(self, *, missing: Collection[int], present: Collection[int]) -> None:
-        with self.library.write() as db:
-            db.execute(update(tracks).where(among(tracks.c.id, present)).values(missing=False))
-            _mark_missing(db, missing)
+    def compare(self, folders: Iterable[str], *, retry: bool) -> tuple[list[str], list[str]]:
+        """Mark what has gone or come back. Returns the known files that changed, and those new or unfinished."""
+        unmatched = self._walked.copy()
+        changed, unfinished, gone, back = [], [], [], []
+        finished = tracks.c.scanned_with == self.version
+        if retry:
+            finished &= tracks.c.problem.is_(None)
+        columns = select(*tracks.c["id", "path", "size", "mtime_ns", "missing"], finished)
+        # This loop is a third of a rescan, so it takes the driver's own rows and spells out os.fsdecode.
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        with self.library.read() as db:
+            for folder in folders:
+                with db.execute(columns.where(at_or_under(folder))) as result:
+                    for id_, stored, size, mtime_ns, missing, done in result.cursor.fetchall():
+                        stamp = unmatched.pop(path := stored.decode(encoding, errors), None)
+                        if stamp is None:
+                            if not missing:
+                                gone.append(id_)
+                            continue
+                        if missing:
+                            back.append(id_)
+                        if stamp != (size, mtime_ns):
+                            changed.append(path)
+                        elif not done:
+                            unfinished.append(path)
+        if gone or back:
+            with self.library.write() as db:
+                db.execute(update(tracks).where(among(tracks.c.id, back)).values(missing=False))
+                _mark_missing(db, gone)
+        return changed, [*unmatched, *unfinished]
 
     def save(self, findings: Sequence[Finding], *, add: bool) -> list[str]:
         """Store a batch in one transaction. Without `add`, only tracks whose audio is unchanged are updated.
@@ -54,7 +81,7 @@ class Catalogue:
             for row, finding in zip(rows, findings, strict=True):
                 if finding.gone:
                     continue
-                if row and finding.tags is not None and row.audio_id not in (None, finding.audio_id):
+                if row and self._holds_other_audio(row, finding):
                     self._set_aside(db, row)
                     row = None
                 if not add and not (row and row.audio_id and finding.settled):
@@ -78,7 +105,8 @@ class Catalogue:
             for old in aside:
                 path = old.path.removesuffix(_aside_suffix(old.id))
                 new = db.execute(select(tracks).where(tracks.c.path == path, ~is_annotated)).first()
-                if new and _same_song(old, new):
+                # An older track that has moved in keeps its id, and so its history, unless a label is at stake.
+                if new and (new.id > old.id or old.annotated) and _same_song(old, new):
                     db.execute(delete(tracks).where(tracks.c.id == new.id))
                     db.execute(update(tracks).where(tracks.c.id == old.id).values({**new._mapping, "id": old.id}))
                     self.added = max(self.added - 1, 0)
@@ -88,6 +116,12 @@ class Catalogue:
                     db.execute(delete(tracks).where(tracks.c.id == old.id))
             drop_unused_analyses(db)
         return kept
+
+    def _holds_other_audio(self, row: Row[Any], finding: Finding) -> bool:
+        if finding.tags is None or row.audio_id == finding.audio_id:
+            return False
+        # A file that was empty or unreadable, as in the middle of a sync, may turn out to be a track that has moved.
+        return row.audio_id is not None or bool(self._candidates.get(finding.audio_id))
 
     def _store(self, db: Connection, row: Row[Any] | None, finding: Finding) -> list[int]:
         """Returns the track's id if its audio is new to it."""
@@ -111,8 +145,9 @@ class Catalogue:
     def _set_aside(self, db: Connection, row: Row[Any]) -> None:
         # Paths are unique, and this one now belongs to another track.
         db.execute(_update_track, {"track_id": row.id, "path": row.path + _aside_suffix(row.id), "missing": True})
-        path = os.fsdecode(row.path)
-        self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = path, True
+        if row.audio_id:
+            path = os.fsdecode(row.path)
+            self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = path, True
 
     def _claim(self, finding: Finding) -> int | None:
         """The track with this audio whose file is gone; of several, the one whose path was most alike."""
@@ -157,7 +192,11 @@ def _aside_suffix(track_id: int) -> bytes:
 
 def _same_song(old: Row[Any], new: Row[Any]) -> bool:
     if old.title and new.title:
-        return fold(old.title) == fold(new.title)
+        if fold(old.title) != fold(new.title):
+            return False
+        # Every disc has a "Track 01", and many artists an "Intro".
+        if old.artist and fold(old.artist) == fold(new.artist or "") and not any(map(str.isdigit, old.title)):
+            return True
     # A file that could not be decoded has no duration, and a good copy saved over it is the usual cure.
     return old.duration is None or abs(old.duration - (new.duration or -99)) <= SAME_LENGTH_SECONDS
 

@@ -12,16 +12,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import delete, exists, func, insert, select
+from sqlalchemy import select
 
-from organizer.errors import OrganizerError
-from organizer.library import analysis, schema
+from organizer.library import analysis
 from organizer.library.catalogue import Catalogue, save_analyses
 from organizer.library.examine import Finding, examine
-from organizer.library.paths import AnyPath, at_or_under, known_folders, spellings
+from organizer.library.paths import AnyPath, at_or_under
+from organizer.library.roots import choose_roots, count_missing, forget_vacated, outermost
 from organizer.library.schema import analyses, tracks
 from organizer.library.store import Library, Progress, revisions
-from organizer.library.walk import is_within, walk
+from organizer.library.walk import enclosing, walk
 from organizer.library.workers import Runner, Workers, usable_cores
 
 # A kill loses at most this much work.
@@ -93,7 +93,8 @@ class _Scan:
     def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], retry: bool) -> None:
         before = self._revision()
         try:
-            self._index(self._choose_folders(folders), retry)
+            self.report.folders, elsewhere = choose_roots(self.library, folders)
+            self._index(elsewhere, retry)
             # New tracks would get no genre without the features that the settings learn from.
             for kind in sorted({*kinds, self.settings.learn.features} - {"sound", "scan"}):
                 self._further_pass(kind)
@@ -116,27 +117,12 @@ class _Scan:
             self.report.stopped = True
             raise _Stopped
 
-    def _choose_folders(self, given: Iterable[AnyPath]) -> list[str]:
-        """Settle which folders to walk, remember the new ones, and return the known ones that are left out."""
-        with self.library.read() as db:
-            known = known_folders(db)
-        roots = {_root(folder, known) for folder in given} or set(known)
-        if not roots:
-            raise OrganizerError("No folder is known yet. Name one: organizer scan ~/Music")
-        if new := roots.difference(known):
-            with self.library.write() as db:
-                db.execute(insert(schema.folders), [{"path": os.fsencode(root)} for root in new])
-        # A known folder inside these may be one that the settings exclude, and would then seem to be gone.
-        roots |= {folder for folder in known if any(is_within(folder, root) for root in roots)}
-        self.report.folders = sorted(roots)
-        return [folder for folder in known if folder not in roots]
-
     def _index(self, elsewhere: list[str], retry: bool) -> None:
         report, version = self.report, analysis.version("sound", self.settings)
         listing = walk(report.folders, self.settings.scan.exclude, elsewhere=elsewhere, checkpoint=self._check_stop)
         report.files, report.unreadable = len(listing.files), listing.unreadable
         catalogue = Catalogue(self.library, version, listing.files)
-        changed, pending = self._compare(catalogue, listing.files, retry)
+        changed, pending = catalogue.compare(outermost(report.folders), retry=retry)
         report.changed = len(changed)
         try:
             if changed or pending:
@@ -144,39 +130,9 @@ class _Scan:
             report.replaced = catalogue.settle_replaced()
         finally:
             report.added, report.moved = catalogue.added, catalogue.moved
-        self._tidy_folders()
-
-    def _outermost(self) -> list[str]:
-        folders = self.report.folders
-        return [one for one in folders if not any(other != one and is_within(one, other) for other in folders)]
-
-    def _compare(
-        self, catalogue: Catalogue, files: dict[str, tuple[int, int]], retry: bool
-    ) -> tuple[list[str], list[str]]:
-        """Mark what has gone or come back. Returns the known files that changed, and those new or unfinished."""
-        unmatched = files.copy()
-        changed, unfinished, gone, back = [], [], [], []
-        finished = tracks.c.scanned_with == catalogue.version
-        if retry:
-            finished &= tracks.c.problem.is_(None)
-        columns = select(tracks.c.id, tracks.c.path, tracks.c.size, tracks.c.mtime_ns, tracks.c.missing, finished)
-        with self.library.read() as db:
-            for folder in self._outermost():
-                for id_, stored, size, mtime_ns, missing, done in db.execute(columns.where(at_or_under(folder))):
-                    stamp = unmatched.pop(path := os.fsdecode(stored), None)
-                    if stamp is None:
-                        if not missing:
-                            gone.append(id_)
-                        continue
-                    if missing:
-                        back.append(id_)
-                    if stamp != (size, mtime_ns):
-                        changed.append(path)
-                    elif not done:
-                        unfinished.append(path)
-        if gone or back:
-            catalogue.mark(missing=gone, present=back)
-        return changed, [*unmatched, *unfinished]
+        report.missing = count_missing(self.library, report.folders)
+        for folder in forget_vacated(self.library, report.folders):
+            report.unreadable.pop(folder, None)
 
     def _update(self, catalogue: Catalogue, changed: list[str], pending: list[str]) -> None:
         analysed = self._analysed("sound")
@@ -187,8 +143,9 @@ class _Scan:
     def _further_pass(self, kind: str) -> None:
         version, analysed = analysis.version(kind, self.settings), self._analysed(kind)
         usable = select(tracks.c.audio_id, tracks.c.path).where(~tracks.c.missing, tracks.c.problem.is_(None))
+        folders = outermost(self.report.folders)
         with self.library.read() as db:
-            rows = [row for folder in self._outermost() for row in db.execute(usable.where(at_or_under(folder)))]
+            rows = [row for folder in folders for row in db.execute(usable.where(at_or_under(folder)))]
         paths = {audio_id: os.fsdecode(path) for audio_id, path in rows if audio_id not in analysed}
 
         def save(batch: list[Finding]) -> None:
@@ -265,21 +222,9 @@ class _Scan:
             return Workers(self.settings.scan.workers or usable_cores(), self.settings.scan.timeout)
         from organizer.library.cluster import Cluster
 
-        samples = [next((path for path in paths if is_within(path, root)), None) for root in self.report.folders]
-        return Cluster(self.scheduler, self.settings.scan.timeout, [path for path in samples if path])
-
-    def _tidy_folders(self) -> None:
-        """Count the missing, and forget folders that are gone and have no tracks left, as after a move."""
-        report = self.report
-        with self.library.read() as db:
-            count = select(func.count()).where(tracks.c.missing)
-            report.missing = sum(db.execute(count.where(at_or_under(each))).scalar_one() for each in self._outermost())
-            absent = [folder for folder in report.folders if not os.path.lexists(folder)]
-            vacated = [folder for folder in absent if not db.scalar(select(exists().where(at_or_under(folder))))]
-        for folder in vacated:
-            report.unreadable.pop(folder, None)
-            with self.library.write() as db:
-                db.execute(delete(schema.folders).where(schema.folders.c.path == os.fsencode(folder)))
+        roots = set(self.report.folders)
+        samples = {enclosing(path, roots): path for path in paths}
+        return Cluster(self.scheduler, self.settings.scan.timeout, list(samples.values()))
 
 
 def _load_solver() -> None:
@@ -289,12 +234,3 @@ def _load_solver() -> None:
     from organizer.similarity.emd import earth_movers
 
     earth_movers(np.ones((1, 1, 3)), np.zeros(1, int), np.zeros(1, int))
-
-
-def _root(folder: AnyPath, known: list[str]) -> str:
-    """How to spell a folder: as the library already does, if it lies in a known one, and else without links."""
-    names = list(spellings(folder))
-    root = next((name for name in reversed(names) if any(is_within(name, each) for each in known)), names[-1])
-    if not os.path.isdir(root) and root not in known:
-        raise OrganizerError(f"{folder} is not a folder." if os.path.exists(root) else f"There is no folder {folder}.")
-    return root

@@ -4,7 +4,8 @@ import os
 import re
 import stat
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
@@ -26,8 +27,15 @@ class Listing:
     unreadable: dict[str, str] = field(default_factory=dict)  # Folders and files, with the cause.
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+def enclosing(path: str, folders: Container[str]) -> str | None:
+    """The innermost of these folders that is `path` or holds it."""
+    return next((folder for folder in _upwards(path) if folder in folders), None)
+
+
+def _upwards(path: str) -> Iterator[str]:
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
 
 
 def walk(
@@ -45,13 +53,13 @@ def walk(
     real_roots = {root: os.path.realpath(root) for root in sorted(roots)}
     for root, real in real_roots.items():
         walker.descend(root, real)
+    # A link to a folder above the collection would pull in everything beside it.
+    above, left_out = {folder for root in real_roots.values() for folder in _upwards(root)}, set(elsewhere)
     # Folders before files, so that a file's links are weighed when all that may hold the file itself is known.
     while links := walker.folder_links or walker.file_links:
         link = links.popleft()
         target = os.path.realpath(link)
-        # A link to a folder above the collection would pull in everything beside it.
-        leads_up = any(is_within(root, target) for root in real_roots.values())
-        if not leads_up and not any(is_within(target, folder) for folder in elsewhere):
+        if target not in above and not enclosing(target, left_out):
             walker.follow(link, target)
     return walker.listing
 
@@ -84,7 +92,7 @@ class _Walker:
                 self.seen[real] = folder
                 self.checkpoint()
                 try:
-                    folders += [(entry.path, os.path.join(real, entry.name)) for entry in self._list(folder)]
+                    folders += [(os.path.join(folder, name), os.path.join(real, name)) for name in self._list(folder)]
                 except OSError as error:
                     self.listing.unreadable[folder] = error.strerror or str(error)
 
@@ -103,30 +111,43 @@ class _Walker:
         folder, name = os.path.split(target)
         return target in self.seen or os.path.join(self.seen.get(folder, folder), name) in self.listing.files
 
-    def _list(self, folder: str) -> list[os.DirEntry[str]]:
-        """Record a folder's files and links, and return its subfolders."""
+    def _list(self, folder: str) -> list[str]:
+        """Record a folder's files and links, and return the names of its subfolders."""
         subfolders, links = [], []
         files, excludes_name, excludes_path = self.listing.files, self.excludes_name, self.excludes_path
-        with os.scandir(folder) as entries:
+        prefix = os.path.join(folder, "")
+        with _entries(folder) as entries:
             for entry in entries:
-                name = entry.name
-                if excludes_name(name) or (excludes_path and excludes_path(entry.path)):
+                path = prefix + (name := entry.name)
+                if excludes_name(name) or (excludes_path and excludes_path(path)):
                     continue
                 try:
                     if entry.is_file(follow_symlinks=False):
                         if _is_music(name):
                             status = entry.stat()
-                            files[entry.path] = status.st_size, status.st_mtime_ns
+                            files[path] = status.st_size, status.st_mtime_ns
                     elif entry.is_symlink() or _is_junction(entry):
-                        links.append(entry.path)
+                        links.append(path)
                     elif entry.is_dir():
-                        subfolders.append(entry)
+                        subfolders.append(name)
                 except OSError as error:
-                    self.listing.unreadable[entry.path] = error.strerror or str(error)
+                    self.listing.unreadable[path] = error.strerror or str(error)
         # In a fixed order, so that of two links to one place the same one wins in every scan.
         for link in sorted(links):
             (self.folder_links if os.path.isdir(link) else self.file_links).append(link)
-        return sorted(subfolders, key=lambda entry: entry.name)
+        return sorted(subfolders)
+
+
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """By way of a descriptor where the system allows, so that it need not follow the whole path for each file."""
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(folder if handle is None else handle) as entries:
+            yield entries
+    finally:
+        if handle is not None:
+            os.close(handle)
 
 
 def _is_music(name: str) -> bool:
