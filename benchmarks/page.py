@@ -28,7 +28,8 @@ window.until = async (condition) => {
   }
   return performance.now() - start;
 };
-window.press = (key, code) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, code, bubbles: true }));
+window.press = (key, code) =>
+  document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, code, bubbles: true }));
 window.painted = () => new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
 window.frameTimes = async (move) => {
   const times = [];
@@ -48,9 +49,10 @@ LABEL = """async (digit) => {
   const since = () => performance.now() - start;
   press(digit, `Digit${digit}`);
   const deck = currentDeck();
+  const playing = () => !deck.audio.paused && deck.audio.readyState > 2;
   return Promise.all([
     painted().then(since),
-    until(() => deck.error || (!deck.audio.paused && deck.audio.readyState > 2)).then(() => (deck.error ? null : since())),
+    until(() => deck.error || playing()).then(() => (deck.error ? null : since())),
     until(() => state.revisions.labels !== before).then(since),
   ]);
 }"""

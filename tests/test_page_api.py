@@ -2,6 +2,7 @@
 
 import socket
 import time
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
@@ -11,8 +12,8 @@ from organizer.library.labels import label_tracks, read_labels
 from organizer.library.scan import scan
 from organizer.library.space import build_lock
 from organizer.library.tracks import list_tracks, track_id_at
+from organizer.web import server
 from organizer.web.app import make_app
-from organizer.web.server import Server
 from organizer.web.session import Session
 
 TOKEN = "the-token"
@@ -91,7 +92,7 @@ def test_host_origin_and_size(client, scanned, headers, status):
 
 
 def test_it_listens_on_loopback_and_names_a_taken_port(library, cli, tmp_path):
-    with Server(library, port=0).socket as first:
+    with server.Server(library, port=0).socket as first:
         host, port = first.getsockname()
         assert (host, first.family) == ("127.0.0.1", socket.AF_INET)
         assert "is taken" in cli("serve", "--no-browser", "--port", port, code=1).err
@@ -223,3 +224,13 @@ def test_only_what_was_previewed_is_written(client, scanned, id_of):
     post(client, "write", name=plan["name"])
     assert settled(client)["jobs"]["files"]["result"]["changed"] == 1
     assert [track.id for track in list_tracks(scanned) if track.file_genre] == [id_of("folk-0.mp3")]
+
+
+def test_the_browser_is_opened_without_the_token_on_its_command_line(monkeypatch, tmp_path):
+    seen = []
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setattr(server, "_BROWSER_START_SECONDS", 0)
+    monkeypatch.setattr("webbrowser.open", lambda url: seen.extend([url, next(tmp_path.glob("*/*.html")).read_text()]))
+    server._open_browser(f"{ORIGIN}/?token={TOKEN}")
+    assert [TOKEN in text for text in seen] == [False, True]
+    assert not list(tmp_path.iterdir())

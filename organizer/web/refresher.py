@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SUGGESTIONS = 8
 
 _LOOK_SECONDS = 0.5
+_RETRY_SECONDS = 10
 # New tracks alone are taken in after a rest of this many times what the last refresh cost. The scan gets the rest.
 _REST = 5
 
@@ -37,6 +38,7 @@ class Refresher:
         self._wake = threading.Event()
         self._closed = False
         self._thread = threading.Thread(target=self._run, daemon=True)
+        self._mood_thread = threading.Thread()
 
     def start(self) -> None:
         self.wake()
@@ -75,20 +77,25 @@ class Refresher:
                 with self.library.read() as db:
                     now = revisions(db)
                     changed = {name for name in now if now[name] != self.revisions.get(name)}
-                    if self._closed or not (woken or changed - {"tracks"} or (changed and started > rested)):
-                        continue
-                    self._refresh(AtOneMoment(self.library, db), now)
+                    due = not self._closed and (woken or changed - {"tracks"} or (changed and started > rested))
+                    if due:
+                        self._refresh(AtOneMoment(self.library, db), now)
             except Exception as error:
-                self.error = describe_error(error)
-                self._announce()
-                self._wake.wait(10)
-            # The cheaper of the last two, since imports and the odd rebuild say nothing about the next.
-            cost, before = time.monotonic() - started, cost
-            rested = time.monotonic() + _REST * min(cost, before)
+                self._fail(error)
+                self._wake.wait(_RETRY_SECONDS)
+                continue
+            if due:
+                # The cheaper of the last two, since imports and the odd rebuild say nothing about the next.
+                cost, before = time.monotonic() - started, cost
+                rested = time.monotonic() + _REST * min(cost, before)
+            # Moods take seconds in a large library, and the label that follows a rating must not wait for them.
+            wanted = self.revisions.get("tracks"), self.revisions.get("ratings")
+            if self.moods_of != wanted and not (self._closed or self._mood_thread.is_alive()):
+                self._mood_thread = threading.Thread(target=self._refresh_moods, args=[wanted], daemon=True)
+                self._mood_thread.start()
 
     def _refresh(self, library: AtOneMoment, now: dict[str, int]) -> None:
-        """The most awaited first. Each part is shown as soon as it is there."""
-        from organizer.library.mood import estimate_moods
+        """The guesses are shown as soon as they are there."""
         from organizer.library.suggest import suggest_tracks
 
         if now != self.revisions or self.error:
@@ -96,6 +103,17 @@ class Refresher:
             self._announce()
         self.suggestions = suggest_tracks(library, SUGGESTIONS, self._skipped, self._pending)
         self._announce()
-        if self.moods_of != (now["tracks"], now["ratings"]):
-            self.moods, self.moods_of = estimate_moods(library), (now["tracks"], now["ratings"])
-            self._announce()
+
+    def _refresh_moods(self, wanted: tuple[int, int]) -> None:
+        from organizer.library.mood import estimate_moods
+
+        try:
+            self.moods = estimate_moods(self.library)
+        except Exception as error:
+            self._fail(error)
+        self.moods_of = wanted
+        self._announce()
+
+    def _fail(self, error: Exception) -> None:
+        self.error = describe_error(error)
+        self._announce()

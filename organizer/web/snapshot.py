@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,7 +44,7 @@ class Snapshot:
     # For each of `guesses.track_ids`: its label or else its guess, as a place in `genres` or -1, and which it is.
     codes: NDArray[np.intp]
     standing: NDArray[np.intp]
-    summary: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, Any]
 
     @classmethod
     def take(cls, library: AtOneMoment) -> "Snapshot":

@@ -12,8 +12,11 @@ export const mediaAddress = (id, kind) => `/api/tracks/${id}/${kind}?token=${enc
 
 async function send(path, body) {
   const headers = { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" };
-  const response = await fetch(`/api/${path}`, { headers, method: body ? "POST" : "GET", body: JSON.stringify(body) })
-    .catch(() => Promise.reject(new Error("The organizer does not answer. Is 'organizer serve' still running?")));
+  const response = await fetch(`/api/${path}`, {
+    headers,
+    method: body ? "POST" : "GET",
+    body: JSON.stringify(body),
+  }).catch(() => Promise.reject(new Error("The organizer does not answer. Is 'organizer serve' still running?")));
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
   throw new Error(answer.error ?? `The organizer answered ${response.status}.`);

@@ -31,7 +31,8 @@ export function refill(element, facts, render) {
   controls()[focused]?.focus({ preventScroll: true });
 }
 
-export const button = (label, onclick, style = "", more = {}) => h(`button${style}`, { type: "button", onclick, ...more }, label);
+export const button = (label, onclick, style = "", more = {}) =>
+  h(`button${style}`, { type: "button", onclick, ...more }, label);
 
 export const keyed = (label, key) => [label, h("kbd", { "aria-hidden": true }, key)];
 
@@ -47,9 +48,13 @@ export const bar = (share, colour = "") =>
 
 /** Buttons of which one is pressed. `options` are [value, label, disabled]. */
 export const segments = (name, options, chosen, choose) =>
-  h(".segments", { role: "group", "aria-label": name },
+  h(
+    ".segments",
+    { role: "group", "aria-label": name },
     options.map(([value, label, disabled = false]) =>
-      button(label, () => choose(value), "", { "aria-pressed": value === chosen, disabled })));
+      button(label, () => choose(value), "", { "aria-pressed": value === chosen, disabled }),
+    ),
+  );
 
 /** Show a modal dialog, and remove it when it closes. */
 export function openDialog(dialog) {

@@ -16,7 +16,9 @@ export function clock(seconds) {
 
 export function roughly(seconds) {
   if (seconds < 50) return "under a minute";
-  return seconds < 5400 ? `about ${plural(Math.round(seconds / 60), "minute")}` : `about ${plural(Math.round(seconds / 3600), "hour")}`;
+  return seconds < 5400
+    ? `about ${plural(Math.round(seconds / 60), "minute")}`
+    : `about ${plural(Math.round(seconds / 3600), "hour")}`;
 }
 
 /** As the library compares genres. */

@@ -12,17 +12,40 @@ const failure = h("p.warning", { role: "alert" });
 export function openGenreEditor() {
   failure.textContent = "";
   updateGenreEditor();
-  const dialog = openDialog(h("dialog.genre-editor", { "aria-label": "Genres" },
-    h("h2", "Genres"), h("p.muted", "Edit a name to rename the genre everywhere."), list, failure,
-    h(".row.end", button("Done", () => dialog.close(), ".primary"))));
+  const dialog = openDialog(
+    h(
+      "dialog.genre-editor",
+      { "aria-label": "Genres" },
+      h("h2", "Genres"),
+      h("p.muted", "Edit a name to rename the genre everywhere."),
+      list,
+      failure,
+      h(
+        ".row.end",
+        button("Done", () => dialog.close(), ".primary"),
+      ),
+    ),
+  );
 }
 
 export function updateGenreEditor() {
-  refill(list, state.labels, () => state.labels.map(([name, count]) =>
-    h("li.row", dot(name),
-      h("input.grow", { type: "text", value: name, maxLength: 100, "aria-label": `Name of ${name}`, onchange: (event) => send("rename", name, event.target.value) }),
-      h("span.muted.small.number", plural(count, "label")),
-      button("Merge…", () => merge(name), "", { disabled: state.labels.length < 2, "aria-label": `Merge ${name}` }))));
+  refill(list, state.labels, () =>
+    state.labels.map(([name, count]) =>
+      h(
+        "li.row",
+        dot(name),
+        h("input.grow", {
+          type: "text",
+          value: name,
+          maxLength: 100,
+          "aria-label": `Name of ${name}`,
+          onchange: (event) => send("rename", name, event.target.value),
+        }),
+        h("span.muted.small.number", plural(count, "label")),
+        button("Merge…", () => merge(name), "", { disabled: state.labels.length < 2, "aria-label": `Merge ${name}` }),
+      ),
+    ),
+  );
 }
 
 async function merge(name) {

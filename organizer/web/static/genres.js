@@ -2,8 +2,28 @@
 import { h } from "./dom.js";
 import { state } from "./state.js";
 
-const COLOURS = ["#4f83cc", "#e58a3a", "#3fa58a", "#d95660", "#9a72d0", "#c9a820", "#e07fb8", "#46b4d1", "#7fa63c", "#a5714f",
-  "#5b5fc7", "#b0408c", "#1f7f8c", "#f08d7a", "#7c8ca3", "#3d8a45", "#c25a1e", "#b79be8", "#8c8430", "#6ccf9e"];
+const COLOURS = [
+  "#4f83cc",
+  "#e58a3a",
+  "#3fa58a",
+  "#d95660",
+  "#9a72d0",
+  "#c9a820",
+  "#e07fb8",
+  "#46b4d1",
+  "#7fa63c",
+  "#a5714f",
+  "#5b5fc7",
+  "#b0408c",
+  "#1f7f8c",
+  "#f08d7a",
+  "#7c8ca3",
+  "#3d8a45",
+  "#c25a1e",
+  "#b79be8",
+  "#8c8430",
+  "#6ccf9e",
+];
 export const NO_GENRE = "#9a9ea6";
 const KEYS = "1234567890";
 
@@ -29,4 +49,5 @@ export const colourOf = (name) => (name && COLOURS[slots.indexOf(name) % COLOURS
 
 export const dot = (name) => h("span.dot", { "--colour": colourOf(name) });
 
-export const genreTag = (name) => h("span.genre", dot(name), name ? h("span.clip", name) : h("span.muted.clip", "No genre"));
+export const genreTag = (name) =>
+  h("span.genre", dot(name), name ? h("span.clip", name) : h("span.muted.clip", "No genre"));

@@ -8,38 +8,69 @@ import { play } from "./player.js";
 
 const GROUPS_SHOWN = 30;
 
-/** An element with `around(track)`, `between(first, last)` and `clear()`. `showTracks(ids, joined)` lights them on the map. */
+/** An element with `around(track)` and `between(first, last)`. `showTracks(ids, joined)` marks the map. */
 export function playlistCard(showTracks) {
   const card = h(".card.stack");
 
+  function close() {
+    fill(card);
+    showTracks([], false);
+  }
+
   async function show(title, path, joined) {
     fill(card, h("p.muted", "Making the playlist…"));
-    const tracks = await ask(path).finally(card.clear);
+    const tracks = await ask(path).finally(() => fill(card));
     const ids = tracks.map((track) => track.id);
     const from = (place) => ({ then: tracks.slice(place + 1) });
-    fill(card, h("h3", "Playlist"), h("h2.break", title),
-      h(".row.wrap", button("Play", () => play(tracks[0], from(0))), button("Download", () => download(`${title}.m3u8`, "playlist", { ids })),
-        button("Close", () => showTracks([], false, card.clear()), ".quiet")),
-      h("ol.entries.legend", tracks.map((track, place) => entry(track, null, from(place)))));
+    fill(
+      card,
+      h("h3", "Playlist"),
+      h("h2.break", title),
+      h(
+        ".row.wrap",
+        button("Play", () => play(tracks[0], from(0))),
+        button("Download", () => download(`${title}.m3u8`, "playlist", { ids })),
+        button("Close", close, ".quiet"),
+      ),
+      h(
+        "ol.entries.legend",
+        tracks.map((track, place) => entry(track, null, from(place))),
+      ),
+    );
     showTracks(ids, joined);
   }
 
   card.around = (track) => show(`Like ${track.title}`, `graph/around/${track.id}`, false);
-  card.between = (first, last) => show(`From ${first.title} to ${last.title}`, `graph/between/${first.id}/${last.id}`, true);
-  card.clear = () => fill(card);
+  card.between = (first, last) =>
+    show(`From ${first.title} to ${last.title}`, `graph/between/${first.id}/${last.id}`, true);
   return card;
 }
 
 /** An element with `load()`. `choose(ids)` gets a group's tracks, the most typical first. */
 export function groupsCard(choose) {
   const list = h("ul.entries.legend", h("li.muted.entry", "Looking…"));
-  const card = h(".card.stack", h("h3", "Groups that no label reaches"), list, button("Export the graph (GraphML)", exportGraph, ".small"));
+  const card = h(
+    ".card.stack",
+    h("h3", "Groups that no label reaches"),
+    list,
+    button("Export the graph (GraphML)", exportGraph, ".small"),
+  );
   card.load = oneAtATime(async () => {
     const groups = (await ask("graph/groups")).slice(0, GROUPS_SHOWN);
-    refill(list, groups, () => groups.length
-      ? groups.map(({ ids, artists }) =>
-        h("li", button(h("", h("", plural(ids.length, "track")), h(".clip.muted.small", artists.join(", "))), () => choose(ids), ".entry")))
-      : h("li.muted.entry", "Every group has a label."));
+    refill(list, groups, () =>
+      groups.length
+        ? groups.map(({ ids, artists }) =>
+            h(
+              "li",
+              button(
+                h("", h("", plural(ids.length, "track")), h(".clip.muted.small", artists.join(", "))),
+                () => choose(ids),
+                ".entry",
+              ),
+            ),
+          )
+        : h("li.muted.entry", "Every group has a label."),
+    );
   });
   return card;
 }

@@ -17,11 +17,13 @@ const [picture, heading, guesses, scopes, choices] = [h(""), h(""), h(".guesses"
 const [nothing, standing] = [h(".card"), h(".card.stack")];
 picture.style.flex = "none";
 heading.ariaLive = "polite";
-const stage = h(".card.stage",
+const stage = h(
+  ".card.stage",
   h(".hearing", picture, h(".grow", heading, transport())),
   h("", h("h3", "Sounds like"), guesses),
   h(".stack", h(".row.wrap.between", h("h3", "Your genre"), scopes), choices),
-  h(".row.between", button(keyed("Undo", "Z"), undo, ".quiet"), button(keyed("Skip", "S"), skip, ".quiet")));
+  h(".row.between", button(keyed("Undo", "Z"), undo, ".quiet"), button(keyed("Skip", "S"), skip, ".quiet")),
+);
 const mood = h(".card.stack", h(".row.between", h("h3", "Mood, if you like"), h("kbd", "M")), pad);
 
 export const element = h(".view.with-side", stage, nothing, h("aside.stack", standing, mood));
@@ -45,7 +47,13 @@ export function update() {
 export function onKey(key, event) {
   const card = current();
   const genre = genreForKey(event) ?? (key === "Enter" && card?.guesses[0]?.[0]);
-  const actions = { n: typeGenre, s: skip, a: () => flipScope("album"), r: () => flipScope("artist"), m: () => pad.focus() };
+  const actions = {
+    n: typeGenre,
+    s: skip,
+    a: () => flipScope("album"),
+    r: () => flipScope("artist"),
+    m: () => pad.focus(),
+  };
   if (!card || !(genre || actions[key])) return false;
   if (genre) label(genre);
   else actions[key]();
@@ -114,7 +122,10 @@ function draw() {
 
   refill(picture, card.id, () => covers.get(card.id));
   refill(heading, card.id, () => [
-    h("h1.clip", { title: card.path }, card.title), h("p.artist.clip", card.artist), h("p.muted.clip", card.album ?? folderOf(card))]);
+    h("h1.clip", { title: card.path }, card.title),
+    h("p.artist.clip", card.artist),
+    h("p.muted.clip", card.album ?? folderOf(card)),
+  ]);
   refill(guesses, [card.guesses, genreNames()], () => drawGuesses(card));
   refill(scopes, [scope, card.kin, card.album], () => drawScopes(card));
   refill(choices, [keyedGenres(), genreNames().length, card.guesses[0]?.[0]], () => drawChoices(card));
@@ -123,16 +134,33 @@ function draw() {
 
 function drawGuesses(card) {
   if (!card.guesses.length) {
-    return h("p.muted", state.summary?.guessing ? "This track has no guess yet." : "Guesses appear once you have used two genres.");
+    return h(
+      "p.muted",
+      state.summary?.guessing ? "This track has no guess yet." : "Guesses appear once you have used two genres.",
+    );
   }
   return card.guesses.map(([name, chance]) =>
-    h("", h(".row.between", h("span.clip", name), h("span.muted.small.number", percent(chance))), bar(chance, colourOf(name))));
+    h(
+      "",
+      h(".row.between", h("span.clip", name), h("span.muted.small.number", percent(chance))),
+      bar(chance, colourOf(name)),
+    ),
+  );
 }
 
 function drawScopes({ kin, album }) {
-  const option = (value, name, key) => [value, keyed(kin[value] > 1 ? `${name} (${number(kin[value])})` : name, key), kin[value] < 2];
+  const option = (value, name, key) => [
+    value,
+    keyed(kin[value] > 1 ? `${name} (${number(kin[value])})` : name, key),
+    kin[value] < 2,
+  ];
   const folder = !album && kin.album > 1;
-  return segments("What to label", [["track", "Track"], option("album", folder ? "Folder" : "Album", "A"), option("artist", "Artist", "R")], scope, flipScope);
+  return segments(
+    "What to label",
+    [["track", "Track"], option("album", folder ? "Folder" : "Album", "A"), option("artist", "Artist", "R")],
+    scope,
+    flipScope,
+  );
 }
 
 function drawChoices(card) {
@@ -141,7 +169,9 @@ function drawChoices(card) {
   if (best && !shown.some(([, name]) => name === best)) shown.push(["↵", best]);
   const others = !shown.length ? "Name it…" : genreNames().length > shown.length ? "Another genre…" : "New genre…";
   return [
-    shown.map(([key, name]) => button([h("kbd", key), genreTag(name)], () => label(name), name === best ? ".best" : "")),
+    shown.map(([key, name]) =>
+      button([h("kbd", key), genreTag(name)], () => label(name), name === best ? ".best" : ""),
+    ),
     button([h("kbd", "N"), others], typeGenre, shown.length ? ".new" : ".best"),
   ];
 }
@@ -149,12 +179,20 @@ function drawChoices(card) {
 function drawNothing() {
   if (!analysed() || scanning()) return noTracksYet();
   if (!queue.loaded) return empty("Choosing a track…");
-  if (!queue.skipped.size) return empty("Every track has a label", "Nothing is left to ask about.", link("Write the tags", "finish"));
-  return empty("Only skipped tracks are left", `You skipped ${plural(queue.skipped.size, "track")}.`,
-    button("Hear them again", () => {
-      queue.skipped.clear();
-      queue.refill();
-    }, ".primary"));
+  if (!queue.skipped.size)
+    return empty("Every track has a label", "Nothing is left to ask about.", link("Write the tags", "finish"));
+  return empty(
+    "Only skipped tracks are left",
+    `You skipped ${plural(queue.skipped.size, "track")}.`,
+    button(
+      "Hear them again",
+      () => {
+        queue.skipped.clear();
+        queue.refill();
+      },
+      ".primary",
+    ),
+  );
 }
 
 function drawStanding() {
@@ -165,11 +203,27 @@ function drawStanding() {
   return [
     h("h3", "Your library"),
     h("p", h("span.figure", percent(sure / total)), h("span.muted", " is sure")),
-    h(".bar", genreNames().map((name) => h("", { "--share": `${(100 * (sureOf.get(name) ?? 0)) / total}%`, "--colour": colourOf(name) }))),
-    h("p.muted.small", `${number(sure)} of ${plural(analysed(), "track")}, from ${plural(labelCount(), "label")}.`,
-      accuracy && ` Of all guesses, ${percent(accuracy[0])} to ${percent(accuracy[2])} should be right.`),
-    h("ul.tally.small", genreNames().map((name) =>
-      h("li.row.between", genreTag(name), h("span.muted.number", `${number(labels.get(name))} labelled · ${number(sureOf.get(name) ?? 0)} sure`)))),
+    h(
+      ".bar",
+      genreNames().map((name) =>
+        h("", { "--share": `${(100 * (sureOf.get(name) ?? 0)) / total}%`, "--colour": colourOf(name) }),
+      ),
+    ),
+    h(
+      "p.muted.small",
+      `${number(sure)} of ${plural(analysed(), "track")}, from ${plural(labelCount(), "label")}.`,
+      accuracy && ` Of all guesses, ${percent(accuracy[0])} to ${percent(accuracy[2])} should be right.`,
+    ),
+    h(
+      "ul.tally.small",
+      genreNames().map((name) =>
+        h(
+          "li.row.between",
+          genreTag(name),
+          h("span.muted.number", `${number(labels.get(name))} labelled · ${number(sureOf.get(name) ?? 0)} sure`),
+        ),
+      ),
+    ),
     doubts > 0 && h("a.small", { href: "#review" }, `${plural(doubts, "label")} may be wrong`),
     guessing && sure / total >= 0.7 && link("Enough? Write the tags", "finish", ""),
   ];

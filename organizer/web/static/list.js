@@ -55,11 +55,14 @@ export class LongList {
   }
 
   draw() {
-    fill(this.#inner, this.#drawn().map((index) => {
-      const row = this.drawRow(this.item(index), index);
-      row.style.top = `${index * ROW}px`;
-      return row;
-    }));
+    fill(
+      this.#inner,
+      this.#drawn().map((index) => {
+        const row = this.drawRow(this.item(index), index);
+        row.style.top = `${index * ROW}px`;
+        return row;
+      }),
+    );
     if (this.#missingPage() !== undefined) queueMicrotask(this.fetchMissing);
   }
 
@@ -69,6 +72,8 @@ export class LongList {
   }
 
   #missingPage() {
-    return this.#drawn().map((index) => Math.floor(index / PAGE)).find((page) => !this.#pages.has(page));
+    return this.#drawn()
+      .map((index) => Math.floor(index / PAGE))
+      .find((page) => !this.#pages.has(page));
   }
 }

@@ -15,7 +15,9 @@ import { analysed, scanning, state, watchState } from "./state.js";
 
 const VIEWS = { start, label, review, map, finish };
 const main = Object.assign(document.querySelector("main"), { tabIndex: -1 });
-const [banner, activity, nowPlaying, keys] = ["banner", "activity", "now-playing", "keys"].map((id) => document.getElementById(id));
+const [banner, activity, nowPlaying, keys] = ["banner", "activity", "now-playing", "keys"].map((id) =>
+  document.getElementById(id),
+);
 let view = null;
 
 function route() {
@@ -58,13 +60,20 @@ function onKey(event) {
   const shortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
   const typing = target.matches("select, input[type=text], input[type=search]");
   const pressing = (key === " " || key === "Enter") && target.matches("button, a, summary, [type=checkbox]");
-  if (!view || shortcut || typing || pressing || event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  if (!view || shortcut || typing || pressing || event.defaultPrevented || document.querySelector("dialog[open]"))
+    return;
   // A key that is held down must not label or undo track after track.
   if (event.repeat && !/^(Arrow|Page|[-+=]$)/.test(key)) return;
 
   const wanted = goingTo && Object.keys(VIEWS).find((name) => name[0] === key);
   goingTo = key === "g";
-  const everywhere = { " ": toggle, ArrowLeft: () => seekBy(-10), ArrowRight: () => seekBy(10), z: undo, "?": () => keys.showModal() };
+  const everywhere = {
+    " ": toggle,
+    ArrowLeft: () => seekBy(-10),
+    ArrowRight: () => seekBy(10),
+    z: undo,
+    "?": () => keys.showModal(),
+  };
   if (wanted) location.hash = wanted;
   else if ((view.onKey?.(key, event) ?? false) === false) {
     if (!everywhere[key]) return;

@@ -26,7 +26,11 @@ let track = null;
 let journeyStart = null;
 let hovered = null;
 
-const plot = new Plot({ pick: (point) => point >= 0 && pick(ids[point]), hover, select: (points) => select(points.map((point) => ids[point])) });
+const plot = new Plot({
+  pick: (point) => point >= 0 && pick(ids[point]),
+  hover,
+  select: (points) => select(points.map((point) => ids[point])),
+});
 const [tools, cloak, tip] = [h(".tools.row.wrap.between"), h(".cloak"), h(".tip.small", { hidden: true })];
 const [selection, chosen, legend] = [h(".card.stack"), h(".card.stack"), h(".card.stack")];
 const playlist = playlistCard((shown, joined) => {
@@ -38,9 +42,18 @@ const groups = groupsCard((members) => {
   pick(members[0]);
 });
 
-export const element = h(".view.with-side.full",
-  h(".card.plot", plot.canvas, h("p.hint.muted.small", "Click to play · Shift-drag to select · Scroll to zoom"), tip, cloak, tools),
-  h("aside.stack", selection, chosen, playlist, legend, groups));
+export const element = h(
+  ".view.with-side.full",
+  h(
+    ".card.plot",
+    plot.canvas,
+    h("p.hint.muted.small", "Click to play · Shift-drag to select · Scroll to zoom"),
+    tip,
+    cloak,
+    tools,
+  ),
+  h("aside.stack", selection, chosen, playlist, legend, groups),
+);
 
 const wantedPlaces = () => (mode === "sound" ? state.revisions.tracks : String(state.moods_of));
 const wantedColours = () => JSON.stringify([state.revisions.tracks, state.revisions.labels]);
@@ -98,9 +111,14 @@ function joinPoints() {
     points.colour.push(colours.codes[other] + 1);
     points.standing.push(colours.standing[other]);
   });
-  if (joined.length !== ids.length || joined.some((id, point) => id !== ids[point])) pointOf = new Map(joined.map((id, point) => [id, point]));
+  if (joined.length !== ids.length || joined.some((id, point) => id !== ids[point]))
+    pointOf = new Map(joined.map((id, point) => [id, point]));
   ids = joined;
-  Object.assign(plot, { points, palette: [NO_GENRE, ...colours.names.map(colourOf)], corners: places.mode === "mood" ? state.mood_words : null });
+  Object.assign(plot, {
+    points,
+    palette: [NO_GENRE, ...colours.names.map(colourOf)],
+    corners: places.mode === "mood" ? state.mood_words : null,
+  });
 }
 
 async function pick(id) {
@@ -126,7 +144,10 @@ const describeHovered = oneAtATime(async () => {
 });
 
 function hover(point, x, y) {
-  Object.assign(tip.style, { left: `${Math.min(x + 14, plot.canvas.clientWidth - 230)}px`, top: `${y > 120 ? y - 76 : y + 16}px` });
+  Object.assign(tip.style, {
+    left: `${Math.min(x + 14, plot.canvas.clientWidth - 230)}px`,
+    top: `${y > 120 ? y - 76 : y + 16}px`,
+  });
   if (hovered === ids[point]) return;
   [hovered, tip.hidden] = [ids[point], true];
   describeHovered();
@@ -139,7 +160,11 @@ function select(members) {
 
 async function label(genre) {
   const body = selected.length ? { group: selected } : track && { tracks: [track.id] };
-  if (!body || !(genre ??= await pickGenre(`Genre of ${selected.length ? plural(selected.length, "track") : `“${track.title}”`}`))) return;
+  if (
+    !body ||
+    !(genre ??= await pickGenre(`Genre of ${selected.length ? plural(selected.length, "track") : `“${track.title}”`}`))
+  )
+    return;
   await change("label", { genre, ...body });
   select([]);
 }
@@ -153,7 +178,7 @@ function draw() {
     plot.lit = new Uint8Array(ids.length);
     for (const point of points(members)) plot.lit[point] = 1;
   }
-  plot.trail = listed.joined ? points(listed.ids) : [];
+  [plot.listed, plot.joined] = [points(listed.ids), listed.joined];
   plot.draw();
   drawPanels();
 }
@@ -161,10 +186,24 @@ function draw() {
 function drawPanels() {
   groups.hidden = analysed() < 2;
   refill(tools, [mode, plot.selecting], drawTools);
-  refill(cloak, [mode, places?.mode, ids.length > 0, analysed() < 2, !state.summary, scanning(), failure, state.moods], drawCloak);
-  refill(selection, selected.length, () => selected.length > 0 && [
-    h("h2", `${plural(selected.length, "track")} selected`),
-    h(".row.wrap", button("Label them…", () => label(), ".primary"), button("Clear", () => select([]), ".quiet"))]);
+  refill(
+    cloak,
+    [mode, places?.mode, ids.length > 0, analysed() < 2, !state.summary, scanning(), failure, state.moods],
+    drawCloak,
+  );
+  refill(
+    selection,
+    selected.length,
+    () =>
+      selected.length > 0 && [
+        h("h2", `${plural(selected.length, "track")} selected`),
+        h(
+          ".row.wrap",
+          button("Label them…", () => label(), ".primary"),
+          button("Clear", () => select([]), ".quiet"),
+        ),
+      ],
+  );
   refill(chosen, [track, journeyStart?.id], drawChosen);
   refill(legend, [state.summary?.guessed, state.labels, litGenre], drawLegend);
 }
@@ -180,44 +219,113 @@ function drawTools() {
     drawPanels();
   };
   return [
-    segments("Arrange by", [["sound", "Sound"], ["mood", "Mood"]], mode, setMode),
-    segments("Dragging", [[false, "Move"], [true, "Select"]], plot.selecting, setTool),
-    h(".segments", button("−", () => plot.zoomBy(1 / 1.6), "", { "aria-label": "Zoom out" }), button("Fit", () => plot.fit()),
-      button("+", () => plot.zoomBy(1.6), "", { "aria-label": "Zoom in" })),
+    segments(
+      "Arrange by",
+      [
+        ["sound", "Sound"],
+        ["mood", "Mood"],
+      ],
+      mode,
+      setMode,
+    ),
+    segments(
+      "Dragging",
+      [
+        [false, "Move"],
+        [true, "Select"],
+      ],
+      plot.selecting,
+      setTool,
+    ),
+    h(
+      ".segments",
+      button("−", () => plot.zoomBy(1 / 1.6), "", { "aria-label": "Zoom out" }),
+      button("Fit", () => plot.fit()),
+      button("+", () => plot.zoomBy(1.6), "", { "aria-label": "Zoom in" }),
+    ),
   ];
+}
+
+function retry() {
+  failure = null;
+  update();
 }
 
 function drawCloak() {
   if (analysed() < 2) return analysed() ? empty("A map needs more than one track") : noTracksYet();
-  if (failure) return empty("The map could not be drawn", failure, button("Try again", () => update((failure = null))));
+  if (failure) return empty("The map could not be drawn", failure, button("Try again", retry));
   if (mode === "mood" && !state.moods) {
-    return empty("No moods yet", "Set the mood of a few tracks on the pad, and every track gets a place here.", link("Go to Label", "label"));
+    return empty(
+      "No moods yet",
+      "Set the mood of a few tracks on the pad, and every track gets a place here.",
+      link("Go to Label", "label"),
+    );
   }
-  return (places?.mode !== mode || !ids.length) && empty("Drawing the map…", "The first time, this takes a few seconds.");
+  return (
+    (places?.mode !== mode || !ids.length) && empty("Drawing the map…", "The first time, this takes a few seconds.")
+  );
 }
 
 function drawChosen() {
   if (!track) return null;
-  const setStart = (first) => drawPanels((journeyStart = first));
+  const setStart = (first) => {
+    journeyStart = first;
+    drawPanels();
+  };
+  const labelAlone = () => {
+    select([]);
+    return label();
+  };
   return [
     h("", h("h2.break", track.title), h("p.muted.small.break", byline(track))),
     h(".row.between", genreTag(track.genre), h("span.muted.small.number", sureness(track))),
-    journeyStart ? h(".row.between", h("p", "Now choose where it should end."), button("Cancel", () => setStart(null), ".quiet"))
-      : h(".row.wrap.small", button(keyed("Label", "N"), () => label(select([]))), button("Similar tracks", () => playlist.around(track)),
-        button("Playlist from here to…", () => setStart(track))),
+    journeyStart
+      ? h(
+          ".row.between",
+          h("p", "Now choose where it should end."),
+          button("Cancel", () => setStart(null), ".quiet"),
+        )
+      : h(
+          ".row.wrap.small",
+          button(keyed("Label", "N"), labelAlone),
+          button("Similar tracks", () => playlist.around(track)),
+          button("Playlist from here to…", () => setStart(track)),
+        ),
   ];
 }
 
 function drawLegend() {
-  if (!state.labels.length) return [h("h3", "Genres"), h("p.muted.small", "Tracks that sound alike lie close together. They get colours once you label some.")];
+  if (!state.labels.length)
+    return [
+      h("h3", "Genres"),
+      h("p.muted.small", "Tracks that sound alike lie close together. They get colours once you label some."),
+    ];
   const labels = new Map(state.labels);
   const guessed = new Map(state.summary?.guessed.map(({ name, sure, unsure }) => [name, sure + unsure]));
-  const light = (name) => draw((litGenre = name === litGenre ? null : name));
+  const light = (name) => {
+    litGenre = name === litGenre ? null : name;
+    draw();
+  };
   return [
     h("h3", "Genres"),
-    h("ul.entries.legend", genreNames().map((name) =>
-      h("li", button([genreTag(name), h(".grow"), h("span.muted.small.number", number(labels.get(name) + (guessed.get(name) ?? 0)))],
-        () => light(name), ".entry", { "aria-pressed": name === litGenre })))),
+    h(
+      "ul.entries.legend",
+      genreNames().map((name) =>
+        h(
+          "li",
+          button(
+            [
+              genreTag(name),
+              h(".grow"),
+              h("span.muted.small.number", number(labels.get(name) + (guessed.get(name) ?? 0))),
+            ],
+            () => light(name),
+            ".entry",
+            { "aria-pressed": name === litGenre },
+          ),
+        ),
+      ),
+    ),
     h("p.muted.small", "Ringed dots are your labels; pale ones are unsure."),
   ];
 }

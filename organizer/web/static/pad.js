@@ -9,7 +9,11 @@ export function moodPad(rate) {
   let point = [0, 0];
   let moving = false;
   const marker = h("i", { hidden: true });
-  const pad = h(".pad", { tabIndex: 0, role: "application", "aria-label": "Mood. Move with the arrow keys, then press Enter." });
+  const pad = h(".pad", {
+    tabIndex: 0,
+    role: "application",
+    "aria-label": "Mood. Move with the arrow keys, then press Enter.",
+  });
 
   function place(valence, arousal, rated) {
     point = [clamp(valence), clamp(arousal)];

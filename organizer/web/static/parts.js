@@ -7,7 +7,12 @@ import { onPlayer, play, seekTo, toggle } from "./player.js";
 import { scanning, state } from "./state.js";
 
 export function cover(track) {
-  const image = h("img", { alt: "", hidden: true, src: mediaAddress(track.id, "cover"), onload: () => (image.hidden = false) });
+  const image = h("img", {
+    alt: "",
+    hidden: true,
+    src: mediaAddress(track.id, "cover"),
+    onload: () => (image.hidden = false),
+  });
   return h(".cover", image);
 }
 
@@ -19,7 +24,14 @@ export const credits = (track) => h(".grow", h(".clip", track.title), h(".clip.m
 
 /** A track in a short list. It plays when pressed. */
 export const entry = (track, remark, options) =>
-  h("li", button([dot(track.genre), credits(track), remark && h("span.muted.small.number", remark)], () => play(track, options), ".entry"));
+  h(
+    "li",
+    button(
+      [dot(track.genre), credits(track), remark && h("span.muted.small.number", remark)],
+      () => play(track, options),
+      ".entry",
+    ),
+  );
 
 export function sureness(track) {
   if (track.source === "label") return "labelled";
@@ -28,7 +40,14 @@ export function sureness(track) {
 
 export function transport() {
   const playButton = button("", toggle, ".primary.play", { "aria-label": "Play" });
-  const slider = h("input", { type: "range", min: 0, max: 1, value: 0, "aria-label": "Position", oninput: () => seekTo(slider.value) });
+  const slider = h("input", {
+    type: "range",
+    min: 0,
+    max: 1,
+    value: 0,
+    "aria-label": "Position",
+    oninput: () => seekTo(slider.value),
+  });
   const time = h("span.muted.small.number");
   const controls = h(".transport", playButton, slider, time);
   const trouble = h("p.warning.small", { hidden: true });
@@ -57,20 +76,32 @@ export function progress(stop) {
     meter.classList.toggle("endless", !counting);
     meter.firstChild.style.setProperty("--share", percent(job.done / (job.total || 1)));
     const left = job.seconds_left ? `, ${roughly(job.seconds_left)} left` : "";
-    text.textContent = counting ? `${what} ${number(job.done)} of ${number(job.total)}${left}` : job.total ? "Finishing…" : "Looking for files…";
+    text.textContent = counting
+      ? `${what} ${number(job.done)} of ${number(job.total)}${left}`
+      : job.total
+        ? "Finishing…"
+        : "Looking for files…";
   };
   return element;
 }
 
 /** The files that a job left out, each with its cause. */
 export const troubles = ({ trouble_count: count, troubles: first }, what) =>
-  count > 0 && h("details", h("summary", `${plural(count, "file")} ${what}`),
-    h("ul.troubles.small", first.map(([path, cause]) => h("li.break", path, h("span.muted", `: ${cause}`))),
-      count > first.length && h("li.muted", `and ${number(count - first.length)} more`)));
+  count > 0 &&
+  h(
+    "details",
+    h("summary", `${plural(count, "file")} ${what}`),
+    h(
+      "ul.troubles.small",
+      first.map(([path, cause]) => h("li.break", path, h("span.muted", `: ${cause}`))),
+      count > first.length && h("li.muted", `and ${number(count - first.length)} more`),
+    ),
+  );
 
 /** What a view shows while there is no track to show. */
 export function noTracksYet() {
   if (scanning()) return empty("Listening to your first tracks…", "They appear here in a moment.");
-  if (!state.summary && !state.error) return empty("Opening the library…");
+  if (!state.summary && !state.error)
+    return empty("Opening the library…", "A large one that has changed a lot can take a minute.");
   return empty("No music yet", "Choose a folder, and its tracks appear here.", link("Choose a folder", "start"));
 }

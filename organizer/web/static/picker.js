@@ -10,10 +10,20 @@ export function pickGenre(title, { except = null, allowNew = true } = {}) {
     let current = 0;
     const list = h("ul", { role: "listbox", id: "genre-options", "aria-label": "Genres" });
     const input = h("input", {
-      type: "text", role: "combobox", maxLength: 100, placeholder: "Type a genre", autocomplete: "off",
-      "aria-label": "Genre", "aria-controls": "genre-options", "aria-expanded": true, oninput: match, onkeydown: steer,
+      type: "text",
+      role: "combobox",
+      maxLength: 100,
+      placeholder: "Type a genre",
+      autocomplete: "off",
+      "aria-label": "Genre",
+      "aria-controls": "genre-options",
+      "aria-expanded": true,
+      oninput: match,
+      onkeydown: steer,
     });
-    const dialog = openDialog(h("dialog.picker", { "aria-label": title, onclose: () => resolve(null) }, h("h2.break", title), input, list));
+    const dialog = openDialog(
+      h("dialog.picker", { "aria-label": title, onclose: () => resolve(null) }, h("h2.break", title), input, list),
+    );
     dialog.onclick = (event) => event.target === dialog && dialog.close();
 
     function match() {
@@ -28,9 +38,17 @@ export function pickGenre(title, { except = null, allowNew = true } = {}) {
 
     function show(place) {
       current = (place + options.length) % options.length;
-      fill(list, options.map((name, index) =>
-        h("li.row.between", { role: "option", id: `genre-${index}`, "aria-selected": index === current, onclick: () => choose(name) },
-          genreTag(name), !genreNames().includes(name) && h("span.muted.small.number", "new genre"))));
+      fill(
+        list,
+        options.map((name, index) =>
+          h(
+            "li.row.between",
+            { role: "option", id: `genre-${index}`, "aria-selected": index === current, onclick: () => choose(name) },
+            genreTag(name),
+            !genreNames().includes(name) && h("span.muted.small.number", "new genre"),
+          ),
+        ),
+      );
       input.setAttribute("aria-activedescendant", `genre-${current}`);
       list.children[current]?.scrollIntoView({ block: "nearest" });
     }

@@ -12,10 +12,13 @@ class Deck {
     this.audio.onended = () => this === deck && following.length && play(following[0], { then: following.slice(1) });
     // Only the browser knows what it can play: an M4A may hold ALAC. The server decodes the rest.
     this.audio.onerror = () => (this.kind === "audio" ? this.load("wav") : this.fail("This file cannot be played."));
-    ask(`tracks/${track.id}/cue`).then((second) => {
-      this.start = fromCue ? second : 0;
-      this.load("audio");
-    }, (error) => this.fail(error.message));
+    ask(`tracks/${track.id}/cue`).then(
+      (second) => {
+        this.start = fromCue ? second : 0;
+        this.load("audio");
+      },
+      (error) => this.fail(error.message),
+    );
   }
 
   load(kind) {
@@ -78,6 +81,13 @@ export function play(track, { then = null } = {}) {
   }
   following = then ?? [];
   deck.play();
+  announce();
+}
+
+/** Let go of the files. */
+export function stop() {
+  for (const each of [deck, spare]) each?.drop();
+  deck = spare = null;
   announce();
 }
 

@@ -7,12 +7,17 @@ const RING = 55;
 const PAN = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
 
 export class Plot {
-  canvas = h("canvas", { tabIndex: 0, role: "application", "aria-label": "Map. Arrow keys move it, Enter plays the track in the middle, X selects around it." });
+  canvas = h("canvas", {
+    tabIndex: 0,
+    role: "application",
+    "aria-label": "Map. Arrow keys move it, Enter plays the track in the middle, X selects around it.",
+  });
   // Per point: x and y from -1 to 1, a place in `palette`, and 0 labelled, 1 sure or 2 unsure.
   points = { x: [], y: [], colour: [], standing: [] };
   palette = [];
   lit = null; // 1 for the points that stand out, if any do
-  trail = []; // points to join with a line
+  listed = []; // the points of a playlist
+  joined = false; // whether a line runs through them
   marked = -1;
   corners = null; // words for the four quadrants
   selecting = false;
@@ -37,10 +42,14 @@ export class Plot {
     canvas.onpointercancel = () => (this.#drag = null);
     canvas.onpointerleave = () => on.hover(-1);
     canvas.onkeydown = (event) => this.#key(event);
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
+      },
+      { passive: false },
+    );
   }
 
   zoomBy(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
@@ -66,7 +75,12 @@ export class Plot {
   /** Where the origin is on the canvas, and the pixels per unit. */
   get #view() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    return [width / 2 + this.#pan[0], height / 2 + 12 + this.#pan[1], (width / 2 - 30) * this.#zoom, -(height / 2 - 50) * this.#zoom];
+    return [
+      width / 2 + this.#pan[0],
+      height / 2 + 12 + this.#pan[1],
+      (width / 2 - 30) * this.#zoom,
+      -(height / 2 - 50) * this.#zoom,
+    ];
   }
 
   /** The points for whose place on the canvas `test` holds. */
@@ -74,16 +88,19 @@ export class Plot {
     const [left, top, across, down] = this.#view;
     const { x, y } = this.points;
     const found = [];
-    for (let point = 0; point < x.length; point++) if (test(left + across * x[point], top + down * y[point], point)) found.push(point);
+    for (let point = 0; point < x.length; point++)
+      if (test(left + across * x[point], top + down * y[point], point)) found.push(point);
     return found;
   }
 
   #nearest(atX, atY, reach) {
     let best = reach ** 2;
-    return this.#where((x, y) => {
-      const square = (x - atX) ** 2 + (y - atY) ** 2;
-      return square < best && (best = square) >= 0;
-    }).at(-1) ?? -1;
+    return (
+      this.#where((x, y) => {
+        const square = (x - atX) ** 2 + (y - atY) ** 2;
+        return square < best && (best = square) >= 0;
+      }).at(-1) ?? -1
+    );
   }
 
   #move(x, y) {
@@ -113,7 +130,8 @@ export class Plot {
     else if (event.key === "+" || event.key === "=") this.zoomBy(1.4);
     else if (event.key === "-") this.zoomBy(1 / 1.4);
     else if (event.key === "Enter") this.on.pick(this.#nearest(midX, midY, Infinity));
-    else if (event.key.toLowerCase() === "x") this.on.select(this.#where((x, y) => Math.hypot(x - midX, y - midY) < RING));
+    else if (event.key.toLowerCase() === "x")
+      this.on.select(this.#where((x, y) => Math.hypot(x - midX, y - midY) < RING));
     else return;
     event.preventDefault();
     this.draw();
@@ -133,19 +151,37 @@ export class Plot {
     const radius = Math.max(2, Math.min(6, Math.sqrt((width * height) / (inSight.length + 1)) / 8));
     pen.strokeStyle = getComputedStyle(canvas).color;
     pen.lineWidth = 1.5;
-    if (inSight.length > MOST_CIRCLES) this.#paintPixels(pen, inSight);
-    else this.#paintCircles(pen, inSight, place, radius);
+    if (inSight.length > MOST_CIRCLES) {
+      this.#paintPixels(pen, inSight);
+      const labelled = inSight.filter((point) => this.points.standing[point] === LABELLED);
+      if (labelled.length < MOST_CIRCLES / 10) this.#paintCircles(pen, labelled, place, 3);
+    } else this.#paintCircles(pen, inSight, place, radius);
 
     pen.globalAlpha = 0.7;
-    line(pen, this.trail.map(place));
+    if (this.joined) line(pen, this.listed.map(place));
+    this.#paintCircles(pen, this.listed, place, Math.max(radius, 5));
+    pen.globalAlpha = 0.7;
     if (this.#drag?.lasso) line(pen, [...this.#drag.path, this.#drag.path[0]]);
     if (canvas.matches(":focus-visible")) pen.stroke(circle(width / 2, height / 2, RING));
     if (this.corners) {
       Object.assign(pen, { fillStyle: pen.strokeStyle, font: "600 14px system-ui, sans-serif", textAlign: "center" });
-      [[1, 1], [-1, 1], [-1, -1], [1, -1]].forEach(([x, y], quadrant) => pen.fillText(this.corners[quadrant], left + 0.9 * x * across, top + 0.93 * y * down));
+      [
+        [1, 1],
+        [-1, 1],
+        [-1, -1],
+        [1, -1],
+      ].forEach(([x, y], quadrant) =>
+        pen.fillText(this.corners[quadrant], left + 0.9 * x * across, top + 0.93 * y * down),
+      );
       pen.globalAlpha = 0.15;
-      line(pen, [[left - across, top], [left + across, top]]);
-      line(pen, [[left, top - down], [left, top + down]]);
+      line(pen, [
+        [left - across, top],
+        [left + across, top],
+      ]);
+      line(pen, [
+        [left, top - down],
+        [left, top + down],
+      ]);
     }
     Object.assign(pen, { globalAlpha: 1, lineWidth: 2.5 });
     if (this.marked >= 0) pen.stroke(circle(...place(this.marked), radius + 6));
@@ -179,7 +215,8 @@ export class Plot {
       const alpha = (255 * this.#opacity(point)) | 0;
       const corner = ((top + down * y[point]) | 0) * width + ((left + across * x[point]) | 0);
       for (let row = corner; row < corner + size * width; row += width) {
-        for (let at = row; at < row + size; at++) if (alpha >= pixels[at] >>> 24) pixels[at] = (alpha << 24) | colours[colour[point]];
+        for (let at = row; at < row + size; at++)
+          if (alpha >= pixels[at] >>> 24) pixels[at] = (alpha << 24) | colours[colour[point]];
       }
     }
     pen.putImageData(image, 0, 0);
@@ -204,7 +241,8 @@ function encloses(outline, x, y) {
   for (let i = 0, j = outline.length - 1; i < outline.length; j = i++) {
     const from = outline[i];
     const to = outline[j];
-    if (from[1] > y !== to[1] > y && x < from[0] + ((y - from[1]) * (to[0] - from[0])) / (to[1] - from[1])) inside = !inside;
+    if (from[1] > y !== to[1] > y && x < from[0] + ((y - from[1]) * (to[0] - from[0])) / (to[1] - from[1]))
+      inside = !inside;
   }
   return inside;
 }

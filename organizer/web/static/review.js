@@ -12,8 +12,24 @@ import { play } from "./player.js";
 import { analysed, state } from "./state.js";
 import { whyPanel } from "./why.js";
 
-const SHOW = { all: "All tracks", unsure: "Unsure guesses", sure: "Sure guesses", guesses: "All guesses", labels: "Labelled", doubts: "Doubtful labels", problems: "Not analysed" };
-const ORDER = { "least-sure": "Least sure first", surest: "Surest first", artist: "By artist", title: "By title", genre: "By genre", path: "By folder" };
+const SHOW = {
+  all: "All tracks",
+  unsure: "Unsure guesses",
+  sure: "Sure guesses",
+  guesses: "All guesses",
+  labels: "Labelled",
+  doubts: "Doubtful labels",
+  problems: "Not analysed",
+};
+const ORDER = {
+  "least-sure": "Least sure first",
+  surest: "Surest first",
+  artist: "By artist",
+  title: "By title",
+  genre: "By genre",
+  path: "By folder",
+};
+const MANY = 50; // more tracks than two stray keys should be able to change
 
 let ids = [];
 let searched = false;
@@ -30,7 +46,12 @@ const fields = {
   show: h("select", { "aria-label": "Show" }, options(SHOW)),
   order: h("select", { "aria-label": "Order" }, options(ORDER)),
 };
-const list = new LongList({ role: "listbox", "aria-label": "Tracks", "aria-multiselectable": true }, fetchRows, drawRow, () => why.show(list.item(cursor)));
+const list = new LongList(
+  { role: "listbox", "aria-label": "Tracks", "aria-multiselectable": true },
+  fetchRows,
+  drawRow,
+  () => why.show(list.item(cursor)),
+);
 const why = whyPanel((genre) => label(genre, [ids[cursor]]));
 const [bulk, nothing] = [h(".bulk.row.wrap"), h(".list")];
 
@@ -47,8 +68,17 @@ const toList = (event) => {
   list.element.focus();
 };
 
-export const element = h(".view.with-side.full",
-  h(".card.table", h(".filters.row.wrap", { oninput: search, onkeydown: toList }, Object.values(fields)), bulk, list.element, nothing), why);
+export const element = h(
+  ".view.with-side.full",
+  h(
+    ".card.table",
+    h(".filters.row.wrap", { oninput: search, onkeydown: toList }, Object.values(fields)),
+    bulk,
+    list.element,
+    nothing,
+  ),
+  why,
+);
 
 export function enter() {
   [searched, revisionsShown] = [false, JSON.stringify(state.revisions)];
@@ -58,7 +88,10 @@ export function enter() {
 export function update() {
   const genre = fields.genre.value;
   const names = state.labels.map(([name]) => name);
-  refill(fields.genre, names, () => [h("option", { value: "" }, "All genres"), names.map((name) => h("option", { value: name, selected: name === genre }, name))]);
+  refill(fields.genre, names, () => [
+    h("option", { value: "" }, "All genres"),
+    names.map((name) => h("option", { value: name, selected: name === genre }, name)),
+  ]);
   updateGenreEditor();
   const revisions = JSON.stringify(state.revisions);
   if (genre !== fields.genre.value || (revisions !== revisionsShown && !ids.length)) search();
@@ -68,7 +101,14 @@ export function update() {
 }
 
 export function onKey(key, event) {
-  const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: list.rowsInSight, PageUp: -list.rowsInSight, Home: -ids.length, End: ids.length };
+  const moves = {
+    ArrowDown: 1,
+    ArrowUp: -1,
+    PageDown: list.rowsInSight,
+    PageUp: -list.rowsInSight,
+    Home: -ids.length,
+    End: ids.length,
+  };
   const actions = {
     "/": () => fields.words.focus(),
     Enter: () => list.item(cursor) && play(list.item(cursor)),
@@ -94,6 +134,10 @@ async function fetchRows(start, count) {
 /** A name labels, null removes labels, and nothing asks for a name. */
 async function label(genre, chosen = selected.size ? [...selected] : ids.slice(cursor, cursor + 1)) {
   if (!chosen.length) return;
+  const question = genre
+    ? `Label ${plural(chosen.length, "track")} as ${genre}?`
+    : `Remove the labels of ${plural(chosen.length, "track")}?`;
+  if (genre !== undefined && chosen.length > MANY && !confirm(question)) return;
   if (genre === undefined && !(genre = await pickGenre(`Genre of ${plural(chosen.length, "track")}`))) return;
   await change("label", { genre, [wholesale && selected.size && chosen.length > 1 ? "group" : "tracks"]: chosen });
   list.refresh();
@@ -101,7 +145,8 @@ async function label(genre, chosen = selected.size ? [...selected] : ids.slice(c
 }
 
 function moveTo(index, selecting) {
-  if (selecting) for (const id of ids.slice(Math.max(0, Math.min(cursor, index)), Math.max(cursor, index) + 1)) selected.add(id);
+  if (selecting)
+    for (const id of ids.slice(Math.max(0, Math.min(cursor, index)), Math.max(cursor, index) + 1)) selected.add(id);
   cursor = index;
   list.element.focus({ preventScroll: true });
   list.element.setAttribute("aria-activedescendant", `row-${index}`);
@@ -128,16 +173,30 @@ function drawAround() {
   const doubts = fields.show.value === "doubts" ? 0 : state.summary?.doubts;
   list.element.hidden = !ids.length;
   nothing.hidden = !list.element.hidden;
-  if (!ids.length) fill(nothing, !searched ? empty("Looking…") : analysed() ? empty("No track matches", "Try fewer words, or other filters.") : noTracksYet());
+  if (!ids.length)
+    fill(
+      nothing,
+      !searched
+        ? empty("Looking…")
+        : analysed()
+          ? empty("No track matches", "Try fewer words, or other filters.")
+          : noTracksYet(),
+    );
   why.show(list.item(cursor));
   refill(bulk, [selected.size, ids.length, doubts, state.labels.length], () => [
     check(selected.size ? `${number(selected.size)} of ${number(ids.length)} selected` : plural(ids.length, "track"), {
-      checked: selected.size > 0, indeterminate: selected.size > 0 && selected.size < ids.length, title: "Select all", onchange: (event) => selectAll(event.target.checked),
+      checked: selected.size > 0,
+      indeterminate: selected.size > 0 && selected.size < ids.length,
+      title: "Select all",
+      onchange: (event) => selectAll(event.target.checked),
     }),
     h(".grow"),
-    selected.size ? [button("Remove labels", () => label(null), ".quiet"), button("Set genre…", () => label(), ".primary")] : [
-      doubts > 0 && button(h("span.warning", plural(doubts, "doubtful label")), showDoubts, ".quiet"),
-      state.labels.length > 0 && button("Rename or merge genres", openGenreEditor, ".quiet")],
+    selected.size
+      ? [button("Remove labels", () => label(null), ".quiet"), button("Set genre…", () => label(), ".primary")]
+      : [
+          doubts > 0 && button(h("span.warning", plural(doubts, "doubtful label")), showDoubts, ".quiet"),
+          state.labels.length > 0 && button("Rename or merge genres", openGenreEditor, ".quiet"),
+        ],
   ]);
 }
 
@@ -158,10 +217,21 @@ function drawRow(track, index) {
       play(track);
     }
   };
-  return h(index === cursor ? ".line.current" : ".line",
-    { id: `row-${index}`, role: "option", "aria-selected": chosen, "aria-posinset": index + 1, "aria-setsize": ids.length, onclick },
+  return h(
+    index === cursor ? ".line.current" : ".line",
+    {
+      id: `row-${index}`,
+      role: "option",
+      "aria-selected": chosen,
+      "aria-posinset": index + 1,
+      "aria-setsize": ids.length,
+      onclick,
+    },
     h(".tick", h("input", { type: "checkbox", checked: chosen, inert: true })),
-    credits(track), genreTag(track.genre), h(".sureness.small.muted", drawSureness(track)));
+    credits(track),
+    genreTag(track.genre),
+    h(".sureness.small.muted", drawSureness(track)),
+  );
 }
 
 function drawSureness(track) {

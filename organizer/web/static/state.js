@@ -1,7 +1,15 @@
 // The library's state, kept current by asking the server, which answers as soon as something changes.
 import { ask } from "./api.js";
 
-export const state = { version: -1, revisions: {}, folders: [], labels: [], jobs: {}, summary: null, unreachable: null };
+export const state = {
+  version: -1,
+  revisions: {},
+  folders: [],
+  labels: [],
+  jobs: {},
+  summary: null,
+  unreachable: null,
+};
 
 export const labelCount = () => state.labels.reduce((sum, [, count]) => sum + count, 0);
 
