@@ -121,7 +121,8 @@ def test_sparse_fit_approaches_the_exact_one(likelihood, inference):
 @pytest.mark.parametrize(("likelihood", "inference"), VARIANTS)
 def test_far_from_all_labels_the_classifier_knows_nothing(likelihood, inference):
     X, y = blobs(45)
-    model = GPClassifier(make_kernel("mat3", X, variance=START_VARIANCE), likelihood=likelihood, inference=inference).fit(X, y)
+    kernel = make_kernel("mat3", X, variance=START_VARIANCE)  # without an offset, which would carry that far
+    model = GPClassifier(kernel, likelihood=likelihood, inference=inference).fit(X, y)
     rows = np.vstack([X.mean(axis=0), np.full(4, 1e5)])
     _, variance = model.predict_latent(rows)
     assert (variance[1] > 2 * variance[0]).all()
