@@ -20,7 +20,7 @@ export class Queue {
       const held = this.cards.slice(0, HELD).map((card) => byId.get(card.id) ?? card);
       const more = fresh.filter((card) => !this.#left.has(card.id) && !held.includes(card));
       this.cards = [...held, ...more].filter((card) => card.source !== "label" || card.id === this.revisited);
-      this.loaded = true;
+      this.loaded = !this.#left.size;
       changed();
     });
   }
@@ -32,6 +32,7 @@ export class Queue {
       this.#left.add(card.id);
       return false;
     });
+    this.loaded = false; // quick fingers can empty the queue while there are still tracks to come
     this.changed();
   }
 
