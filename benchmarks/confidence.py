@@ -2,7 +2,7 @@
 
     python benchmarks/confidence.py FOLDER...
 
-Each collection counts alike, whole and in lopsided parts, with few labels and many, even and uneven. Half of the
+Each collection counts alike, whole and in small and lopsided parts, with few labels and many, even and uneven. Half of the
 trials leave one genre without labels. With several collections, it then scores each with coefficients from the others.
 """
 
@@ -35,6 +35,7 @@ class Trial(NamedTuple):
 
 def variants(collection: Collection) -> Iterator[tuple[Collection, float]]:
     yield collection, 1.0
+    yield collection.take(np.sort(collection.draw(15, 0))), 0.3
     for genre in np.argsort(-np.bincount(collection.truth), kind="stable")[:2]:
         keep = [1000 if other == genre else 20 for other in range(collection.genres)]
         yield collection.take(np.sort(collection.draw(keep, int(genre)))), 0.3

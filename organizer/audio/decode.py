@@ -15,6 +15,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from organizer.audio.container import open_container
 from organizer.errors import OrganizerError
 
 Samples = NDArray[np.float32]
@@ -47,10 +48,9 @@ def read_excerpts(path: str, *, rate: int, whole: bool = False) -> Excerpts:
     Raises DecodeError for a fault of the file's content and OSError for one of the disk or network.
     """
     try:
-        # The prefix keeps a colon in a name from being read as a protocol, and the list keeps a playlist
-        # that poses as audio from reaching the network. Without fastseek, an MP3 is read up to every excerpt.
-        options = {"protocol_whitelist": "file", "fflags": "+fastseek"}
-        with av.open(f"file:{path}", container_options=options, metadata_errors="replace") as container:
+        # The prefix keeps a colon in a name from being read as a protocol. Without fastseek, an MP3 is read up to
+        # every excerpt.
+        with open_container(f"file:{path}", fflags="+fastseek") as container:
             reader = _Reader(container, rate)
             parts = _whole(reader) if whole else _spread(reader)
     except av.error.FFmpegError as error:

@@ -2,10 +2,6 @@
 
 import numpy as np
 
-# Raise these with any change to what the scan computes, so that stored tracks are analysed again.
-VERSION = 1
-DEEP_VERSION = 1
-
 # The descriptor's blocks in order, with their sizes.
 BLOCKS = {
     "cepstra": 48,

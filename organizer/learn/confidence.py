@@ -18,10 +18,10 @@ from organizer.learn.spread import Scores, Spread
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give. Each starts with a constant term."""
 
-    best: tuple[float, ...] = (0.39, 0.28, 0.43, -0.05, 0.39)  # Evidence.gather
-    familiar: tuple[float, ...] = (0.15, 1.1, 0.12, 1.1, 0.93, 1.65)  # Evidence.gather
-    known: tuple[float, ...] = (0.57, 0.84, 1.29, -12.39, 3.75)  # among_strangers
-    right: tuple[float, ...] = (0.3, 0.88)  # both_right
+    best: tuple[float, ...] = (0.11, 0.33, 0.39, -0.09, 0.25)  # Evidence.gather
+    familiar: tuple[float, ...] = (0.05, 0.96, -0.04, 1.24, 0.87, 2.07)  # Evidence.gather
+    known: tuple[float, ...] = (0.61, 0.83, 1.33, -9.53, 0.2)  # among_strangers
+    right: tuple[float, ...] = (0.29, 0.87)  # both_right
 
 
 # A guess is written from these log odds (68%) plus so many deviations of the correction: from about 76% with hundreds

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-TIE = 0.8  # the share of a track's score that comes from its hub, if the track sounds like its fellows
+TIE = 0.85  # the share of a track's score that comes from its hub, if the track sounds like its fellows
 LOOSEST = 0.15
-ALBUM_TO_ARTIST = 2.0  # the weight of that edge
+ALBUM_TO_ARTIST = 3.0  # the weight of that edge
 UNLIKE, ALIKE = -0.02, 0.1  # mean cosines with its fellows between which a track's tie grows
 
 

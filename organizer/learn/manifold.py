@@ -16,18 +16,18 @@ from organizer.similarity.geometry import principal_axes
 from organizer.similarity.neighbours import cluster_centres, squared_distances
 
 RANK = 512
-SMOOTHING = 2500.0  # γ times the number of tracks, since the penalty is a sum over them
+SMOOTHING = 3500.0  # γ times the number of tracks, since the penalty is a sum over them
 PRIVATE = 0.15  # the variance of what is particular to a track, against 1 for what its sound explains
 SHARPNESS = 5.0  # of exp(SHARPNESS × kernel), which measures density
 
-_GROUP_PENALTY = 2.0  # on directions in which tracks of one artist differ, against the neighbour graph's 1
+_GROUP_PENALTY = 3.0  # on directions in which tracks of one artist differ, against the neighbour graph's 1
 _SAMPLE = 4000
 _CHUNK = 8192
 
 
 @dataclass(frozen=True)
 class Manifold:
-    features: NDArray[np.float32]  # (tracks, rank), centred, with a mean squared length of 1
+    features: NDArray[np.float32]  # (tracks, rank), centred, then of unit length
     groups: Groups
     crowding: NDArray[np.float32]  # the density of the library around each track
 
@@ -110,6 +110,5 @@ def fit_manifold(
     features = deform(kernel_features(vectors, rank), graph, groups, smoothing / max(len(vectors), 200))
     features -= features.mean(axis=0, dtype=float).astype(np.float32)
     # Smoothing shortens tracks with many relatives. Left so, their labels would count for less than a loner's.
-    features /= (np.vecdot(features, features)[:, None] + 1e-12) ** 0.35
-    features /= np.sqrt(np.vecdot(features, features).mean() + 1e-12)
+    features /= np.sqrt(np.vecdot(features, features)[:, None] + 1e-12)
     return Manifold(features, groups, _crowding(features))

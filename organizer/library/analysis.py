@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from organizer.features import layout
+from organizer.features import DEEP_VERSION, VERSION
 from organizer.settings import Settings
 
 
@@ -16,12 +16,12 @@ def version(kind: str, settings: Settings) -> str:
     """Stored analyses are comparable, and current, only while this stays the same."""
     extent = "whole" if settings.scan.whole_tracks else "excerpts"
     if kind == "deep":
-        return f"{layout.DEEP_VERSION} {settings.deep.model}"
+        return f"{DEEP_VERSION} {settings.deep.model}"
     if kind == "marsyas":
         from organizer.features import marsyas
 
         return f"{marsyas.VERSION} {extent}"
-    return f"{layout.VERSION} {extent}"
+    return f"{VERSION} {extent}"
 
 
 def prepare(kind: str, settings: Settings) -> None:
