@@ -114,6 +114,15 @@ def test_copies_are_both_listed_and_a_label_outlives_its_original(scanned, music
     assert origins == {"folk-0.mp3": "track", "copy-0.mp3": "group", "copy-1.mp3": "group"}
 
 
+def test_a_file_that_moved_and_was_copied_stays_with_the_closer_name(scanned, music):
+    before = {name: track.id for name, track in by_name(scanned).items()}
+    (music / "albums").mkdir()
+    for name in before:
+        shutil.copy((music / name).rename(music / "albums" / name), music / f"best of {name}")
+    assert scan(scanned).moved == len(before)
+    assert {name: track.id for name, track in by_name(scanned, paths=[music / "albums"]).items()} == before
+
+
 def test_labels_follow_the_audio_when_names_are_passed_along(scanned, music, make_track):
     label_paths(scanned, "Mine", [music / "folk-0.mp3", music / "folk-1.mp3", music / "techno-0.mp3"])
     ids = {name: track.id for name, track in by_name(scanned).items()}

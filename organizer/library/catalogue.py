@@ -11,7 +11,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, case, delete, exists, or_, select, update
 from sqlalchemy.dialects.sqlite import insert
@@ -28,12 +29,22 @@ is_annotated = or_(exists().where(labels.c.track_id == tracks.c.id), exists().wh
 _update_track = update(tracks).where(tracks.c.id == bindparam("track_id"))
 
 
+class _Former(NamedTuple):
+    """Where a track's file was."""
+
+    path: str
+    size: int
+    missing: bool
+
+
 class Catalogue:
     """The writing half of one scan. It relies on the scan's lock: nobody else adds, moves or removes tracks."""
 
     def __init__(self, library: Library, version: str, walked: dict[str, tuple[int, int]]) -> None:
         self.library, self.version, self._walked = library, version, walked
         self.added = self.moved = 0
+        # New files that are still to be stored, by name and size.
+        self._arrivals: dict[tuple[str, int], set[str]] = defaultdict(set)
 
     def compare(self, folders: Iterable[str], *, retry: bool) -> tuple[list[str], list[str]]:
         """Mark what has gone or come back. Returns the known files that changed, and those new or unfinished."""
@@ -64,6 +75,8 @@ class Catalogue:
             with self.library.write() as db:
                 db.execute(update(tracks).where(among(tracks.c.id, back)).values(missing=False))
                 _mark_missing(db, gone)
+        for path, (size, _) in unmatched.items():
+            self._arrivals[os.path.basename(path), size].add(path)
         return changed, [*unmatched, *unfinished]
 
     def save(self, findings: Sequence[Finding], *, add: bool) -> list[str]:
@@ -147,31 +160,38 @@ class Catalogue:
         db.execute(_update_track, {"track_id": row.id, "path": row.path + _aside_suffix(row.id), "missing": True})
         if row.audio_id:
             path = os.fsdecode(row.path)
-            self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = path, True
+            self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = _Former(
+                path, row.size, True
+            )
 
     def _claim(self, finding: Finding) -> int | None:
         """The track with this audio whose file is gone; of several, the one whose path was most alike."""
-        by_name = self._candidates.get(finding.audio_id)
-        while by_name:
-            name = os.path.basename(finding.path)
-            namesakes = by_name[name := name if name in by_name else next(iter(by_name))]
-            id_ = max(namesakes, key=lambda each: shared_ending(namesakes[each][0], finding.path))
-            path, known_gone = namesakes.pop(id_)
-            if not namesakes:
-                del by_name[name]
-            if known_gone or not os.path.lexists(path):
-                return id_
+        own_name = os.path.basename(finding.path)
+        self._arrivals.get((own_name, finding.size), set()).discard(finding.path)
+        by_name = self._candidates.get(finding.audio_id, {})
+        for namesakes in chain([by_name.get(own_name, {})], by_name.values()):
+            for id_, old in sorted(namesakes.items(), key=lambda each: -shared_ending(each[1].path, finding.path)):
+                if not self._has_closer_heir(old, finding.path):
+                    del namesakes[id_]
+                    if old.missing or not os.path.lexists(old.path):
+                        return id_
         return None
 
+    def _has_closer_heir(self, old: _Former, path: str) -> bool:
+        """A file may have moved and been copied since the last scan, and the copy may be examined first."""
+        rivals = self._arrivals.get((os.path.basename(old.path), old.size), ())
+        return any(shared_ending(old.path, rival) > shared_ending(old.path, path) for rival in rivals)
+
     @cached_property
-    def _candidates(self) -> dict[bytes | None, dict[str, dict[int, tuple[str, bool]]]]:
+    def _candidates(self) -> dict[bytes | None, dict[str, dict[int, _Former]]]:
         """Tracks that may have moved, by audio and file name: the missing, and those outside the walked folders."""
-        found: dict[bytes | None, dict[str, dict[int, tuple[str, bool]]]] = defaultdict(dict)
+        found: dict[bytes | None, dict[str, dict[int, _Former]]] = defaultdict(dict)
         with self.library.read() as db:
-            for id_, audio_id, stored, missing in db.execute(select(*tracks.c["id", "audio_id", "path", "missing"])):
+            rows = db.execute(select(*tracks.c["id", "audio_id", "path", "size", "missing"]))
+            for id_, audio_id, stored, size, missing in rows:
                 path = os.fsdecode(stored)
                 if audio_id and (missing or path not in self._walked):
-                    found[audio_id].setdefault(os.path.basename(path), {})[id_] = path, missing
+                    found[audio_id].setdefault(os.path.basename(path), {})[id_] = _Former(path, size, missing)
         return found
 
 
