@@ -79,8 +79,8 @@ def test_the_deformed_kernel_gives_the_papers_closed_form():
     loners = Groups.join(X, NOBODY, NOBODY)
     features = deform(kernel_features(X, None), graph(), loners, smoothing / ridge)
     labelled = Manifold(features, loners, np.ones(40))[LABELLED]
-    alpha = solve(labelled, TARGETS[LABELLED], np.full(7, ridge - PRIVATE))
-    np.testing.assert_allclose(features @ labelled.features.T @ alpha, expected, atol=1e-3)
+    _, weights = solve(labelled, TARGETS[LABELLED], np.full(7, ridge - PRIVATE))
+    np.testing.assert_allclose(features @ weights, expected, atol=1e-3)
 
 
 def test_the_low_rank_kernel_is_close_to_the_exact_one():

@@ -24,9 +24,9 @@ class Coefficients(NamedTuple):
     right: tuple[float, ...] = (0.29, 0.87)  # both_right
 
 
-# A guess is written from these log odds (68%) plus so many deviations of the correction: from about 76% with hundreds
+# A guess is written from these log odds (67%) plus so many deviations of the correction: from about 76% with hundreds
 # of labels, 87% with a handful. Most guesses above the bar are far above it.
-_BAR, _CAUTION = 0.75, 1.5
+_BAR, _CAUTION = 0.7, 1.45
 
 _LABELS_COMPARED = 48  # per genre
 _HALF_TRUSTED = 8  # held-out labels

@@ -43,8 +43,8 @@ def balance(codes: NDArray, families: NDArray) -> tuple[NDArray, NDArray]:
     return noise[codes], height[codes]
 
 
-def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> NDArray:
-    """α = (K + diag(noise))⁻¹ targets for the manifold's kernel, in time linear in the number of labels."""
+def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
+    """α = (K + diag(noise))⁻¹ targets, and featuresᵀ α, in time linear in the number of labels."""
     diagonal, shared = labelled.groups.invert(PRIVATE, noise)
     # Many labels make this step the slow one, and also make it insensitive to rounding.
     precision = np.float32 if len(labelled) > 5000 else np.float64
@@ -55,10 +55,12 @@ def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> NDArray:
 
     if len(features) < features.shape[1]:
         identity = np.eye(len(features))
-        return np.linalg.solve(identity + weigh(features.astype(float) @ features.T), weigh(targets))
-    weighted = weigh(features)
-    gram = np.eye(features.shape[1]) + features.T @ weighted
-    return weigh(targets - features @ np.linalg.solve(gram, weighted.T @ targets.astype(precision)))
+        alpha = np.linalg.solve(identity + weigh(features.astype(float) @ features.T), weigh(targets))
+        return alpha, features.T @ alpha
+    scaled, pooled = features * np.sqrt(diagonal)[:, None], shared.T @ features
+    gram = np.eye(features.shape[1]) + scaled.T @ scaled - pooled.T @ pooled
+    weights = np.linalg.solve(gram, features.T @ weigh(targets).astype(precision))
+    return weigh(targets - features @ weights.astype(precision)), weights
 
 
 @dataclass(frozen=True)
@@ -101,13 +103,17 @@ class Spread:
         noise, height = balance(codes, labelled.groups.families)
         chosen = np.eye(self.genres)[codes]
         targets = chosen * height[:, None]
+        alphas, weights = solve(labelled, np.c_[targets, np.ones(len(rows))], noise)
         # The constant term is a rank-one update of the solution without it.
-        plain, ones = np.split(solve(labelled, np.c_[targets, np.ones(len(rows))], noise), [self.genres], axis=1)
-        self.constant = OFFSET * (plain - ones / self.genres).sum(axis=0) / (1 + OFFSET * ones.sum())
-        self.alpha = plain - ones * (1 / self.genres + self.constant)
-        coefficients = np.hstack([self.alpha, plain, np.zeros_like(plain)]).astype(np.float32)
-        self._weights = labelled.features.T @ coefficients
-        self._hub_weights = PRIVATE * (labelled.groups.hubs(manifold.groups).T @ coefficients[:, : 2 * self.genres])
+        totals = alphas.sum(axis=0)
+        self.constant = OFFSET * (totals[:-1] - totals[-1] / self.genres) / (1 + OFFSET * totals[-1])
+        plain = np.eye(self.genres + 1, self.genres)
+        mix = np.hstack([np.vstack([plain[:-1], -1 / self.genres - self.constant]), plain])
+        alphas = alphas @ mix
+        self.alpha = alphas[:, : self.genres]
+        # Columns for the direct scores, the support and, further down, the second opinion.
+        self._weights = np.pad(weights @ mix, ((0, 0), (0, self.genres))).astype(np.float32)
+        self._hub_weights = (PRIVATE * labelled.groups.hubs(manifold.groups).T @ alphas).astype(np.float32)
 
         direct = self._linear(crowd.tracks)[0]
         self.contrast = float(direct.std()) + 1e-9

@@ -10,7 +10,7 @@ _BLOCK = 4_000_000  # distances held at once
 
 
 def squared_distances(rows: NDArray, others: NDArray) -> NDArray:
-    result = (-2 * rows) @ others.T
+    result = rows @ (-2 * others).T if len(others) < len(rows) else (-2 * rows) @ others.T
     result += np.vecdot(others, others)
     result += np.vecdot(rows, rows)[:, None]
     return np.maximum(result, 0, out=result)
@@ -44,19 +44,26 @@ def _members(cells: NDArray, count: int) -> list[NDArray]:
     return np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=count))[:-1])
 
 
-def _through_cells(queries: NDArray, vectors: NDArray, count: int) -> tuple[NDArray, NDArray]:
+def _through_cells(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
     centres = cluster_centres(vectors, int(len(vectors) ** 0.5))
-    homes = _members(_smallest(vectors, centres, 1)[0][:, 0], len(centres))
-    probed = _smallest(queries, centres, PROBES)[0]
-    places, values = np.zeros((len(queries), count), np.int32), np.full((len(queries), count), np.inf, np.float32)
-    for members, visits in zip(homes, _members(probed.ravel(), len(centres)), strict=True):
-        if len(members) and len(visits):
-            asking = visits // probed.shape[1]
-            found, distances = _smallest(queries[asking], vectors[members], count)
-            both = np.hstack([values[asking], distances])
-            best = np.argpartition(both, count - 1)[:, :count]
-            places[asking] = np.take_along_axis(np.hstack([places[asking], members[found]]), best, axis=1)
-            values[asking] = np.take_along_axis(both, best, axis=1)
+    probed, apart = _smallest(vectors, centres, PROBES)
+    probed = np.take_along_axis(probed, apart.argsort(axis=1), axis=1)
+    cells, probed = _members(probed[:, 0], len(centres)), probed[rows]
+    places, values = np.zeros((len(rows), count), np.int32), np.full((len(rows), count), np.inf, np.float32)
+    # Its own cell gives each track a near miss to beat, so that few of the other cells' distances need sorting.
+    for chosen in (probed[:, :1], probed[:, 1:]):
+        for members, visits in zip(cells, _members(chosen.ravel(), len(centres)), strict=True):
+            inside, step = vectors[members], max(1, _BLOCK // (1 + len(members)))
+            for start in range(0, len(visits) if len(members) else 0, step):
+                asking = visits[start : start + step] // chosen.shape[1]
+                block = squared_distances(vectors[rows[asking]], inside)
+                better = block.min(axis=1) < values[asking].max(axis=1)
+                asking = asking[better]
+                both = np.hstack([values[asking], block[better]])
+                best = np.argpartition(both, count - 1)[:, :count]
+                kept = np.take_along_axis(places[asking], np.minimum(best, count - 1), axis=1)
+                places[asking] = np.where(best < count, kept, members[np.maximum(best - count, 0)])
+                values[asking] = np.take_along_axis(both, best, axis=1)
     return places, values
 
 
@@ -65,8 +72,10 @@ def nearest(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray[np.int
 
     Where there are too few, the row itself fills up at an infinite distance.
     """
-    search = _smallest if len(rows) * len(vectors) <= EXACT_PAIRS or len(rows) < 1000 else _through_cells
-    places, values = search(vectors[rows], vectors, count + 1)
+    if len(rows) * len(vectors) <= EXACT_PAIRS or len(rows) < 1000:
+        places, values = _smallest(vectors[rows], vectors, count + 1)
+    else:
+        places, values = _through_cells(vectors, rows, count + 1)
     spare = ((0, 0), (0, count + 1 - places.shape[1]))
     places, values = np.pad(places, spare), np.pad(values, spare, constant_values=np.inf)
     values[places == rows[:, None]] = np.inf
