@@ -4,7 +4,7 @@
 
 All get the same standardised rows, the logistic likelihood and the Laplace approximation, and maximise the marginal
 likelihood: ours for all genres at once, scikit-learn's for each in turn. Ours runs with its default kernel, and
-with the SE kernel (scikit-learn's default family) from the very values that scikit-learn starts from.
+with a plain SE kernel (scikit-learn's default family) from the very values that scikit-learn starts from.
 Times are processor seconds on one thread.
 """
 

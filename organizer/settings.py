@@ -14,6 +14,9 @@ from organizer.errors import OrganizerError, did_you_mean
 
 Method = Literal["laprls", "rls", "nn", "svm", "gp", "self-taught"]
 Measure = Literal["descriptor", "mfcc-emd", "fluctuation", "histogram", "deep"]
+Likelihood = Literal["logistic", "erf"]
+Inference = Literal["laplace", "ep"]
+Dictionary = Literal["pca", "nmf", "sparse"]
 KERNEL_PATTERN = r"(?i)^(lin|se|rq|mat3)( ?\+ ?(lin|se|rq|mat3))*$"
 
 MAX_CONFIG_BYTES = 1_000_000
@@ -43,9 +46,9 @@ class LearnSettings(Section):
     features: Literal["scan", "marsyas"] = "scan"
     measures: list[Measure] = field(default_factory=lambda: list(get_args(Measure)), metadata={"min_length": 1})
     kernel: str = field(default="mat3", metadata={"pattern": KERNEL_PATTERN})
-    likelihood: Literal["logistic", "erf"] = "logistic"
-    inference: Literal["laplace", "ep"] = "laplace"
-    dictionary: Literal["pca", "nmf", "sparse"] = "pca"
+    likelihood: Likelihood = "logistic"
+    inference: Inference = "laplace"
+    dictionary: Dictionary = "pca"
 
 
 @dataclass

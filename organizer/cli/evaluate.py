@@ -7,7 +7,7 @@ import typer
 from organizer.cli.options import JsonOption, read_settings
 from organizer.cli.output import note, print_json, print_table, progress_bar
 from organizer.errors import OrganizerError
-from organizer.settings import KERNEL_PATTERN, Measure, Method
+from organizer.settings import KERNEL_PATTERN, Dictionary, Inference, Likelihood, Measure, Method
 from organizer.text import plural
 
 _PAPER_MEASURES = ["mfcc-emd", "fluctuation", "histogram"]
@@ -31,9 +31,9 @@ _Methods: Any = _several("--method", *get_args(Method), "laprls-all", "svr")
 _Features: Any = _several("--features", "scan", "marsyas", "52", "68", "260", "388")
 _Measures: Any = _several("--measure", *get_args(Measure), "fused")
 _Kernels: Any = _several("--kernel", pattern=KERNEL_PATTERN, help="lin, se, rq, mat3, or sums such as se+rq.")
-_Likelihoods: Any = _several("--likelihood", "logistic", "erf")
-_Inferences: Any = _several("--inference", "laplace", "ep")
-_Dictionaries: Any = _several("--dictionary", "pca", "nmf", "sparse")
+_Likelihoods: Any = _several("--likelihood", *get_args(Likelihood))
+_Inferences: Any = _several("--inference", *get_args(Inference))
+_Dictionaries: Any = _several("--dictionary", *get_args(Dictionary))
 _Sizes: Any = _several("--per-genre", pattern="[1-9][0-9]{0,5}", help="labels per genre, such as 1,2,5,10,20,50.")
 
 
