@@ -24,9 +24,9 @@ class Coefficients(NamedTuple):
     right: tuple[float, ...] = (0.29, 0.87)  # both_right
 
 
-# A guess is written from these log odds (67%) plus so many deviations of the correction: from about 76% with hundreds
+# A guess is written from these log odds (68%) plus so many deviations of the correction: from about 76% with hundreds
 # of labels, 87% with a handful. Most guesses above the bar are far above it.
-_BAR, _CAUTION = 0.7, 1.45
+_BAR, _CAUTION = 0.75, 1.5
 
 _LABELS_COMPARED = 48  # per genre
 _HALF_TRUSTED = 8  # held-out labels
@@ -136,4 +136,5 @@ class Correction:
     @property
     def bar(self) -> float:
         """The confidence from which a guess is written. It is higher while few labels vouch for the correction."""
-        return float(sigmoid(_BAR + _CAUTION * self.deviation(2.0)))
+        shift, tilt = self.mean
+        return float(sigmoid(_BAR + _CAUTION * self.deviation((2 - shift) / tilt)))  # where guesses become sure
