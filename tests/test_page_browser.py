@@ -160,12 +160,12 @@ def test_review_filters_explains_corrects_and_merges(serve, labelled):
     page.get_by_role("button", name="Rename or merge genres").click()
     page.get_by_label("Name of Bluegrass").fill("Techno")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("already is a genre")
+    expect(page.get_by_role("dialog", name="Genres")).to_contain_text("already is a genre")
     page.get_by_label("Name of Bluegrass").fill("Country")
     page.keyboard.press("Enter")
     page.get_by_label("Merge Folk").click()
     page.keyboard.type("Coun\n")
-    expect(page.get_by_role("dialog")).to_contain_text("6 labels")
+    expect(page.get_by_role("dialog", name="Genres")).to_contain_text("6 labels")
     assert {genre for name, genre in labels(labelled).items() if name.startswith("folk")} == {"Country"}
 
 

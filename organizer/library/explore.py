@@ -27,8 +27,6 @@ from organizer.text import printable
 SMALLEST_GROUP = 3
 REGION = 2000  # the most nodes that one question hands to NetworkX
 
-_RESOLUTION = 2  # above 1, so that a small genre is not swallowed by its big neighbour
-
 
 @dataclass
 class Group:
@@ -158,8 +156,10 @@ def _communities(links: sparse.csr_array) -> NDArray[np.intp]:
         links, node_of = members.T @ links @ members, merged[node_of]
     # NetworkX counts a loop twice in a degree.
     graph = nx.from_scipy_sparse_array(sparse.triu(links) - sparse.diags_array(links.diagonal() / 2))
+    # Above 1, a small genre is not swallowed by its big neighbour; but a few dozen tracks would fall apart.
+    resolution = np.interp(len(node_of), [30, 300], [1, 2])
     community = np.zeros(len(graph), np.intp)
-    for number, nodes in enumerate(nx.community.louvain_communities(graph, resolution=_RESOLUTION, seed=0)):
+    for number, nodes in enumerate(nx.community.louvain_communities(graph, resolution=resolution, seed=0)):
         community[list(nodes)] = number
     return community[node_of]
 
