@@ -119,6 +119,7 @@ def _sounds(messy):
     messy.put("Sounds/surround.wav", messy.wav([messy.sound()] * 6, RATE))
     messy.put("Sounds/8 kHz.wav", messy.wav([messy.sound()], 8000))
     messy.put("Sounds/192 kHz.wav", messy.wav([np.repeat(messy.sound(), 4)], 192_000))
+    messy.put("Sounds/noise.dsf", dsf(np.random.default_rng(0).bytes(4096 * 200)), "Folk")
     broken = {
         "silent.flac": messy.encoded(".flac", np.zeros(2 * RATE, "f")),
         "tiny.dsf": dsf(),

@@ -102,9 +102,9 @@ def info(**fields):
     )
 
 
-def dsf():
-    form = b"fmt " + struct.pack("<QIIIIIIQII", 52, 1, 0, 1, 1, 2822400, 1, 4096 * 8, 4096, 0)
-    data = b"data" + struct.pack("<Q", 12 + 4096) + (PNG * 16)[:4096]
+def dsf(sound=(PNG * 16)[:4096]):
+    form = b"fmt " + struct.pack("<QIIIIIIQII", 52, 1, 0, 1, 1, 2822400, 1, len(sound) * 8, 4096, 0)
+    data = b"data" + struct.pack("<Q", 12 + len(sound)) + sound
     return b"DSD " + struct.pack("<QQQ", 28, 28 + len(form) + len(data), 0) + form + data
 
 

@@ -17,7 +17,7 @@ from messy import CUES, LINE_BREAK, NOT_UTF8, build
 from tag_files import taglib_tags
 
 from organizer.audio.tags import read_tags
-from organizer.library.tracks import current_guesses
+from organizer.library.predict import guess_genres
 from organizer.sheets import write_sheet
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
@@ -118,10 +118,10 @@ def retag(path, genre):
 
 def test_the_rules_hold_together_as_a_collection_changes(cli, scanned, music, tmp_path, monkeypatch):
     def sure_guesses(*arguments):
-        guesses = current_guesses(*arguments)
+        guesses = guess_genres(*arguments)
         return replace(guesses, confident=guesses.best >= 0)
 
-    monkeypatch.setattr("organizer.library.tracks.current_guesses", sure_guesses)
+    monkeypatch.setattr("organizer.library.predict.guess_genres", sure_guesses)
     rows = {f"{style.lower()}-{n}.mp3": style for style in ("Ambient", "Folk", "Techno") for n in range(4)}
 
     def run():

@@ -290,6 +290,15 @@ def test_one_bad_file_does_not_stop_the_run(shelf, cli):
     assert "b.mp3: no such file" in cli("tag", "--write", code=3).err and genre_of(good) == "Dub"
 
 
+def test_a_file_that_trips_up_the_check_does_not_stop_the_run(shelf, monkeypatch):
+    def tripping(path, format):
+        return {"a.mp3": None}.get(os.path.basename(path), b"").hex()
+
+    monkeypatch.setattr("organizer.audio.tags.verify.audio_digest", tripping)
+    paths = [shelf.add(name, label="Dub") for name in ("a.mp3", "b.mp3")]
+    assert len(shelf.tag().skipped) == 1 and [genre_of(path) for path in paths] == [None, "Dub"]
+
+
 def test_the_commands_say_what_was_left_out_and_why(shelf, cli):
     shelf.add("a.mp3", guess="Dub")
     shelf.add("b.mp3", guess="Dub", confidence=0.4)

@@ -43,6 +43,7 @@ class Catalogue:
     def __init__(self, library: Library, version: str, walked: dict[str, tuple[int, int]]) -> None:
         self.library, self.version, self._walked = library, version, walked
         self.added = self.moved = 0
+        self.found_all = True  # Whether `compare` found a file for every track.
         # New files that are still to be stored, by name and size.
         self._arrivals: dict[tuple[str, int], set[str]] = defaultdict(set)
 
@@ -59,9 +60,10 @@ class Catalogue:
         with self.library.read() as db:
             for folder in folders:
                 with db.execute(columns.where(at_or_under(folder))) as result:
-                    for id_, stored, size, mtime_ns, missing, done in result.cursor.fetchall():
+                    for id_, stored, size, mtime_ns, missing, done in iter(result.cursor.fetchone, None):
                         stamp = unmatched.pop(path := stored.decode(encoding, errors), None)
                         if stamp is None:
+                            self.found_all = False
                             if not missing:
                                 gone.append(id_)
                             continue

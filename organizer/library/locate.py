@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from organizer.errors import OrganizerError
 from organizer.library.paths import known_folders, loose_parts, not_in_library, shared_ending, spellings
 from organizer.library.schema import tracks
+from organizer.library.walk import upwards
 
 
 class Found(NamedTuple):
@@ -115,10 +116,8 @@ class Locator:
             direct[os.path.dirname(path)].append(id_)
         below: dict[str, list[int]] = defaultdict(list)
         for folder, ids in direct.items():
-            below[folder] += ids
-            while (parent := os.path.dirname(folder)) != folder:
-                folder = parent
-                below[folder] += ids
+            for each in upwards(folder):
+                below[each] += ids
         return dict(below)
 
     @cached_property

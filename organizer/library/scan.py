@@ -127,10 +127,11 @@ class _Scan:
         try:
             if changed or pending:
                 self._update(catalogue, changed, pending)
-            report.replaced = catalogue.settle_replaced()
+            if changed or pending or not catalogue.found_all:
+                report.replaced = catalogue.settle_replaced()
+                report.missing = count_missing(self.library, report.folders)
         finally:
             report.added, report.moved = catalogue.added, catalogue.moved
-        report.missing = count_missing(self.library, report.folders)
         for folder in forget_vacated(self.library, report.folders):
             report.unreadable.pop(folder, None)
 

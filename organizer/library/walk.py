@@ -5,7 +5,6 @@ import re
 import stat
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
@@ -29,10 +28,11 @@ class Listing:
 
 def enclosing(path: str, folders: Container[str]) -> str | None:
     """The innermost of these folders that is `path` or holds it."""
-    return next((folder for folder in _upwards(path) if folder in folders), None)
+    return next((folder for folder in upwards(path) if folder in folders), None)
 
 
-def _upwards(path: str) -> Iterator[str]:
+def upwards(path: str) -> Iterator[str]:
+    """The path, then each folder above it."""
     yield path
     while (parent := os.path.dirname(path)) != path:
         yield (path := parent)
@@ -54,7 +54,7 @@ def walk(
     for root, real in real_roots.items():
         walker.descend(root, real)
     # A link to a folder above the collection would pull in everything beside it.
-    above, left_out = {folder for root in real_roots.values() for folder in _upwards(root)}, set(elsewhere)
+    above, left_out = {folder for root in real_roots.values() for folder in upwards(root)}, set(elsewhere)
     # Folders before files, so that a file's links are weighed when all that may hold the file itself is known.
     while links := walker.folder_links or walker.file_links:
         link = links.popleft()
@@ -92,7 +92,7 @@ class _Walker:
                 self.seen[real] = folder
                 self.checkpoint()
                 try:
-                    folders += [(os.path.join(folder, name), os.path.join(real, name)) for name in self._list(folder)]
+                    folders += [(_prefix(folder) + name, _prefix(real) + name) for name in self._list(folder)]
                 except OSError as error:
                     self.listing.unreadable[folder] = error.strerror or str(error)
 
@@ -112,13 +112,12 @@ class _Walker:
         return target in self.seen or os.path.join(self.seen.get(folder, folder), name) in self.listing.files
 
     def _list(self, folder: str) -> list[str]:
-        """Record a folder's files and links, and return the names of its subfolders."""
+        """Record a folder's files and links, and return the names of its subfolders in order."""
         subfolders, links = [], []
         files, excludes_name, excludes_path = self.listing.files, self.excludes_name, self.excludes_path
-        prefix = os.path.join(folder, "")
-        with _entries(folder) as entries:
+        with os.scandir(folder) as entries:
             for entry in entries:
-                path = prefix + (name := entry.name)
+                name, path = entry.name, entry.path
                 if excludes_name(name) or (excludes_path and excludes_path(path)):
                     continue
                 try:
@@ -138,16 +137,9 @@ class _Walker:
         return sorted(subfolders)
 
 
-@contextmanager
-def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """By way of a descriptor where the system allows, so that it need not follow the whole path for each file."""
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
-    try:
-        with os.scandir(folder if handle is None else handle) as entries:
-            yield entries
-    finally:
-        if handle is not None:
-            os.close(handle)
+def _prefix(folder: str) -> str:
+    """Several times as fast as os.path.join."""
+    return folder.rstrip(os.sep) + os.sep
 
 
 def _is_music(name: str) -> bool:

@@ -93,9 +93,10 @@ def stage_write(
             if atomic.digest_of(patch.build(copy, patch.unpack(reverse))) != old_digest:
                 raise TagError("the copy did not read back as written")
             after = read_layers(copy)
-        verify.check_tags(before, after, values)
-        if verify.audio_digest(target, format) != verify.audio_digest(temporary, format):
-            raise TagError("writing would have changed the audio as FFmpeg reads it")
+        with parsing():
+            verify.check_tags(before, after, values)
+            if verify.audio_digest(target, format) != verify.audio_digest(temporary, format):
+                raise TagError("writing would have changed the audio as FFmpeg reads it")
         return Staged(target, temporary, status, summarise(after), old_digest, atomic.file_digest(temporary), reverse)
 
 
