@@ -10,6 +10,7 @@ from organizer.audio.synth import RATE, encode, synthesise
 from organizer.library import space
 from organizer.library.labels import label_paths
 from organizer.library.predict import explain, guess_genres
+from organizer.library.records import AtOneMoment
 from organizer.library.scan import scan
 from organizer.library.similar import distances, similar_tracks
 from organizer.library.store import Library
@@ -134,3 +135,16 @@ def test_the_smallest_libraries(library, music, tmp_path, names):
         label_paths(library, genre, [path])
     assert np.isfinite(guess_genres(library).confidence).all()
     assert [track.genre for track in list_tracks(library)] == list("ABA"[: len(names)])
+
+
+def test_a_label_can_be_answered_before_newly_scanned_tracks_are_placed(scanned, music, make_track):
+    label(scanned, music)
+    guess_genres(scanned)
+    make_track(music / "rock.mp3", "Rock")
+    with Library(scanned.path) as other:
+        scan(other)
+    label_paths(scanned, "more", [music / "folk-5.mp3"])
+    with scanned.read() as db:
+        hurried = guess_genres(AtOneMoment(scanned, db, same_tracks=True))
+    assert (len(hurried.track_ids), len(hurried.genres)) == (18, 4)
+    assert len(guess_genres(scanned).track_ids) == 19

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,24 @@ def _current(library: Library, kind: str) -> ColumnElement[bool]:
     return (analyses.c.kind == kind) & same
 
 
+class AtOneMoment(Library):
+    """A library whose every read sees the same state, so that a running scan cannot outdate a result half made.
+
+    With `same_tracks` it leaves out what was scanned since the last roll, which takes far longer to place than a label.
+    """
+
+    def __init__(self, library: Library, db: Connection, *, same_tracks: bool = False) -> None:
+        vars(self).update(vars(library))
+        self._db, self.held_roll = db, library.cache.get("roll") if same_tracks else None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        yield self._db
+
+
 def load_roll(library: Library, db: Connection) -> Roll:
+    if isinstance(library, AtOneMoment) and library.held_roll:
+        return library.held_roll
     stamp = digest(revisions(db)["tracks"], [analysis.version(kind, library.settings) for kind in ("sound", "deep")])
     roll: Roll | None = library.cache.get("roll")
     if roll is None or roll.stamp != stamp:

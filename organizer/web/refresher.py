@@ -5,9 +5,10 @@ import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from organizer.library.records import AtOneMoment
 from organizer.library.store import Library, revisions
 from organizer.web.jobs import describe_error
-from organizer.web.snapshot import AtOneMoment, Snapshot
+from organizer.web.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from organizer.library.mood import Moods
@@ -78,13 +79,17 @@ class Refresher:
                     now = revisions(db)
                     changed = {name for name in now if now[name] != self.revisions.get(name)}
                     due = not self._closed and (woken or changed - {"tracks"} or (changed and started > rested))
+                    # A label is answered first. The tracks that a scan has added meanwhile follow in their turn.
+                    hurried = self.snapshot is not None and not self.error and changed >= {"tracks", "labels"}
+                    if hurried:
+                        now["tracks"] = self.revisions["tracks"]
                     if due:
-                        self._refresh(AtOneMoment(self.library, db), now)
+                        self._refresh(AtOneMoment(self.library, db, same_tracks=hurried), now)
             except Exception as error:
                 self._fail(error)
                 self._wake.wait(_RETRY_SECONDS)
                 continue
-            if due:
+            if due and "tracks" in changed and not hurried:
                 # The cheaper of the last two, since imports and the odd rebuild say nothing about the next.
                 cost, before = time.monotonic() - started, cost
                 rested = time.monotonic() + _REST * min(cost, before)

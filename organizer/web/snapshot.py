@@ -1,34 +1,19 @@
 """What the library looked like at one moment, in arrays that any request can read without waiting."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
+from organizer.library.records import AtOneMoment, Roll, load_roll
 from organizer.library.schema import genres, labels
-from organizer.library.store import Library
 
 if TYPE_CHECKING:
     from organizer.library.predict import Guesses
-    from organizer.library.records import Roll
 
 LABELLED, SURE, UNSURE = range(3)
-
-
-class AtOneMoment(Library):
-    """A library whose every read sees the same state, so that a running scan cannot outdate a result half made."""
-
-    def __init__(self, library: Library, db: Connection) -> None:
-        vars(self).update(vars(library))
-        self._db = db
-
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        yield self._db
 
 
 def row_of(sorted_ids: NDArray, track_id: int) -> int | None:
@@ -38,7 +23,7 @@ def row_of(sorted_ids: NDArray, track_id: int) -> int | None:
 
 @dataclass(frozen=True)
 class Snapshot:
-    roll: "Roll"
+    roll: Roll
     guesses: "Guesses"
     genres: list[str]
     # For each of `guesses.track_ids`: its label or else its guess, as a place in `genres` or -1, and which it is.
@@ -49,7 +34,6 @@ class Snapshot:
     @classmethod
     def take(cls, library: AtOneMoment) -> "Snapshot":
         from organizer.library.predict import guess_genres
-        from organizer.library.records import load_roll
 
         guesses = guess_genres(library)
         with library.read() as db:
