@@ -2,8 +2,8 @@
 
     python benchmarks/confidence.py FOLDER...
 
-Each collection counts alike, whole and in small and lopsided parts, with few labels and many, even and uneven. Half of the
-trials leave one genre without labels. With several collections, it then scores each with coefficients from the others.
+Each collection counts alike, whole and in small and lopsided parts, with few labels and many, even and uneven.
+Half of the trials leave one genre without labels. Each collection is then scored with coefficients from the others.
 """
 
 import argparse

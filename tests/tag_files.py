@@ -120,7 +120,7 @@ def encoded(path, codec, tags=None, container_format=None, **options):
     with av.open(str(path), "w", container_format, options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=rate, layout="mono")
-        stream.bit_rate = 32000
+        stream.codec_context.bit_rate = 32000
         tone = av.AudioFrame.from_ndarray(np.sin(np.arange(rate // 2, dtype="f")[None] / 9) / 2, "flt", "mono")
         tone.sample_rate, tone.pts = rate, 0
         container.mux(stream.encode(tone))

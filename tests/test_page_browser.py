@@ -163,6 +163,7 @@ def test_review_filters_explains_corrects_and_merges(serve, labelled):
     expect(page.get_by_role("dialog", name="Genres")).to_contain_text("already is a genre")
     page.get_by_label("Name of Bluegrass").fill("Country")
     page.keyboard.press("Enter")
+    expect(page.get_by_label("Name of Country")).to_be_visible()
     page.get_by_label("Merge Folk").click()
     page.keyboard.type("Coun\n")
     expect(page.get_by_role("dialog", name="Genres")).to_contain_text("6 labels")

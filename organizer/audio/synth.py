@@ -90,7 +90,7 @@ def encode(
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=48000 if codec == "libopus" else rate, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = 64000
+        stream.codec_context.bit_rate = 64000
         frame = av.AudioFrame.from_ndarray(samples[np.newaxis], format="flt", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
         container.mux(stream.encode(frame))

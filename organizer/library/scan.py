@@ -101,8 +101,8 @@ class _Scan:
         finally:
             if self.runner:
                 self.runner.close()
-        if self.loader.is_alive():
-            self.loader.join()
+            if self.loader.is_alive():
+                self.loader.join()
         if self._revision() != before:
             from organizer.library.predict import warm_up
 
