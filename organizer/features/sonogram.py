@@ -62,7 +62,7 @@ def fluctuation_pattern(sonograms: list[Array]) -> Array:
 
 def spectrum_histogram(sone: Array) -> Array:
     """How often each band reaches each of 50 levels of loudness, (20, 50), summing to 1."""
-    reached = (sone / max(sone.max(), 1e-12) * _LEVELS).astype(np.intp) + np.arange(BANDS) * (_LEVELS + 1)
+    reached = (sone / max(float(sone.max()), 1e-12) * _LEVELS).astype(np.intp) + np.arange(BANDS) * (_LEVELS + 1)
     exactly = np.bincount(reached.ravel(), minlength=BANDS * (_LEVELS + 1)).reshape(BANDS, -1)
     counts = np.pad(exactly[:, :0:-1].cumsum(axis=1)[:, ::-1], 1, mode="edge")
     side = np.exp(-2.0)  # a Gaussian of sigma 0.5, one step from its centre
