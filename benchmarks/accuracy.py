@@ -81,7 +81,7 @@ def ablations(collection: Collection, measures: tuple[str, ...]) -> Iterator[tup
     yield "no album or artist edges", Learner(collection, unrelated.manifold(measures))
     yield "no neighbour graph", Learner(collection, collection.manifold(measures, smoothing=0))
     yield "no self-training", Learner(collection, whole, rounds=0)
-    with patch.object(spread, "balance", lambda codes, _: (np.full(len(codes), spread.NOISE), np.ones(len(codes)))):
+    with patch.object(spread, "unfairness", return_value=0):
         yield "no balancing", Learner(collection, whole)
     with patch.object(geometry, "_discount", lambda differences, _: np.eye(differences.shape[1], dtype="f4")):
         yield "no whitening within tracks", Learner(collection, collection.manifold(measures))

@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     evidence: Evidence
     held: Evidence
     held_right: np.ndarray
+    stands_for: np.ndarray
     unlabelled: np.ndarray
     right: np.ndarray
     stranger: np.ndarray
@@ -49,6 +50,7 @@ def run_trials(whole: Collection) -> Iterator[Trial]:
             random = np.random.default_rng(seed)
             draws = [collection.draw(count, seed) for count in (1, 2, 5, 10)]
             draws.append(collection.draw(random.choice([1, 2, 4, 8, 12], collection.genres), seed))
+            draws.append(collection.draw(random.choice([2, 40], collection.genres), seed))
             draws += [random.permutation(everyone)[:count] for count in (5 * collection.genres, len(truth) // 2)]
             for drawn in draws:
                 for hidden in (-1, seed % collection.genres):
@@ -60,7 +62,13 @@ def run_trials(whole: Collection) -> Iterator[Trial]:
                         evidence = Evidence.gather(spread, manifold, scores, scores.final.argmax(axis=1))
                         outcomes = genres[evidence.chosen] == truth, truth == hidden
                         yield Trial(
-                            evidence, held, held.chosen == codes[places], np.delete(everyone, rows), *outcomes, weight
+                            evidence,
+                            held,
+                            held.chosen == codes[places],
+                            spread.stands_for[places],
+                            np.delete(everyone, rows),
+                            *outcomes,
+                            weight,
                         )
 
 
@@ -75,7 +83,7 @@ def logistic(examples: list[tuple[Trial, np.ndarray, np.ndarray, np.ndarray | fl
 
 
 def final_columns(trial: Trial, fitted: Coefficients) -> tuple[np.ndarray, float]:
-    correction = Correction.fit(trial.held.best @ fitted.best, trial.held_right)
+    correction = Correction.fit(trial.held.best @ fitted.best, trial.held_right, trial.stands_for)
     known = sigmoid(among_strangers(trial.evidence, trial.unlabelled, trial.held, fitted.familiar) @ fitted.known)
     return both_right(correction(trial.evidence.best @ fitted.best), known), correction.bar
 

@@ -95,6 +95,7 @@ def _analysed(_collection, tmp_path_factory):
     from organizer.library.scan import scan
 
     with Library(tmp_path_factory.mktemp("analysed") / "library.db") as library:
+        library.settings.scan.workers = 1  # so that the tracks get the same ids every time
         scan(library, [_collection])
         with library.read() as db:
             return [[row._asdict() for row in db.execute(table.select())] for table in (tracks, analyses)]

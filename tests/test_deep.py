@@ -73,7 +73,7 @@ def test_a_model_from_a_folder_becomes_one_more_measure(scanned, music, make_tra
     scan(scanned)
     assert "deep" in load_space(scanned).fusion.weights
     for style in ("ambient", "folk", "techno"):
-        label_paths(scanned, style, [music / f"{style}-0.mp3"])
+        label_paths(scanned, style, [music / f"{style}-{n}.mp3" for n in range(3)])
     assert all(f"/{track.genre}-" in track.path for track in list_tracks(scanned))
 
 

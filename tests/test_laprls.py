@@ -7,10 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from organizer.learn import groups as group_edges
+from organizer.learn.balance import balance, unfairness
 from organizer.learn.groups import Groups
 from organizer.learn.laprls import RLS, LapRLS
 from organizer.learn.manifold import PRIVATE, Manifold, adjacency, deform, fit_manifold, kernel_features
-from organizer.learn.spread import OFFSET, Crowd, Spread, balance, solve
+from organizer.learn.spread import OFFSET, Crowd, Spread, solve
 from organizer.similarity.graph import neighbour_graph
 from organizer.similarity.neighbours import nearest
 
@@ -105,7 +106,8 @@ def test_scores_with_albums_are_those_of_the_dense_kernel(rank):
     manifold = fit_manifold(X, graph(), Groups.join(X, ALBUMS, ARTISTS), rank=rank)
     rows = np.array([0, 1, 3, 7, 8, 13, 20, 24, 25, 28, 33, 39])
     codes = np.array([0, 0, 1, 2, 0, 1, 0, 0, 1, 0, 0, 1])
-    noise, height = balance(codes, manifold.groups.families[rows])
+    families = manifold.groups.families[rows]
+    noise, height = balance(codes, families, unfairness(manifold.features[rows], codes, families, 40))
     kernel = manifold.features @ manifold.features.T + PRIVATE * manifold.groups.smooth(np.eye(40)) + OFFSET
     targets = np.eye(3)[codes] * height[:, None] - 1 / 3
     expected = kernel[:, rows] @ np.linalg.solve(kernel[np.ix_(rows, rows)] + np.diag(noise), targets)

@@ -41,6 +41,16 @@ def test_many_labels_of_one_genre_do_not_swallow_the_others():
     assert all((best[truth == genre] == genre).mean() > 0.85 for genre in range(3))
 
 
+def test_one_off_genres_among_many_labels_take_no_tracks():
+    manifold, truth = library([100, 100, 100], apart=0.5)
+    rows = np.arange(0, 300, 2)
+    codes = truth[rows]
+    codes[np.arange(8) * 18] = 3 + np.arange(8)
+    verdict = judge(manifold, Crowd.of(manifold), rows, codes)
+    assert (verdict.best[1::2] < 3).mean() > 0.98
+    assert verdict.confident[1::2].mean() > 0.6
+
+
 def test_a_lopsided_library_stays_lopsided():
     manifold, truth = library([260, 20, 20])
     assert (verdict_of(manifold, truth, [5, 5, 5]).best == truth).mean() > 0.9
@@ -95,9 +105,9 @@ def test_the_correction_approaches_logistic_regression():
     random = np.random.default_rng(0)
     odds = random.normal(1, 2, 1000)
     right = random.random(1000) < sigmoid(0.6 * odds - 0.8)
-    correction, plain = Correction.fit(odds, right), LogisticRegression(C=1e6).fit(odds[:, None], right)
+    correction, plain = Correction.fit(odds, right, np.ones(1000)), LogisticRegression(C=1e6).fit(odds[:, None], right)
     assert correction.mean == pytest.approx([plain.intercept_[0], plain.coef_[0, 0]], abs=0.06)
-    assert correction.bar < Correction.fit(odds[:0], odds[:0] > 0).bar
+    assert correction.bar < Correction.fit(odds[:0], odds[:0] > 0, odds[:0]).bar
 
 
 @pytest.mark.parametrize(("telling", "raised"), [("rhythm", ["rhythm"]), ("timbre", [])])

@@ -18,15 +18,15 @@ from organizer.learn.spread import Scores, Spread
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give. Each starts with a constant term."""
 
-    best: tuple[float, ...] = (0.11, 0.33, 0.39, -0.09, 0.25)  # Evidence.gather
-    familiar: tuple[float, ...] = (0.05, 0.96, -0.04, 1.24, 0.87, 2.07)  # Evidence.gather
-    known: tuple[float, ...] = (0.61, 0.83, 1.33, -9.53, 0.2)  # among_strangers
-    right: tuple[float, ...] = (0.29, 0.87)  # both_right
+    best: tuple[float, ...] = (-0.33, 0.38, 0.36, -0.2, 0.09)  # Evidence.gather
+    familiar: tuple[float, ...] = (0.82, 0.97, 0.19, 0.32, 0.66, 1.42)  # Evidence.gather
+    known: tuple[float, ...] = (0.74, 0.75, 1.28, -9.4, 0.31)  # among_strangers
+    right: tuple[float, ...] = (0.22, 0.94)  # both_right
 
 
-# A guess is written from these log odds (68%) plus so many deviations of the correction: from about 76% with hundreds
+# A guess is written from these log odds (69%) plus so many deviations of the correction: from about 77% with hundreds
 # of labels, 87% with a handful. Most guesses above the bar are far above it.
-_BAR, _CAUTION = 0.75, 1.5
+_BAR, _CAUTION = 0.82, 1.5
 
 _LABELS_COMPARED = 48  # per genre
 _HALF_TRUSTED = 8  # held-out labels
@@ -76,9 +76,9 @@ class Evidence(NamedTuple):
         familiar = [
             np.log(density + 0.05),
             np.minimum(covered, 0) * np.log1p(count),
-            np.log(share * spread.genres + 0.05),
+            np.log(share / np.square(spread.shares).sum() + 0.05),
             np.log(closest),
-            scores.support.sum(axis=1),
+            scores.support,
         ]
         return cls(chosen, np.column_stack([ones, *best]), np.column_stack([ones, *familiar]))
 
@@ -114,15 +114,19 @@ class Correction:
     covariance: NDArray
 
     @classmethod
-    def fit(cls, odds: NDArray, right: NDArray) -> Self:
-        """The posterior on a grid, from guesses for held-out labels. With none it is the prior."""
+    def fit(cls, odds: NDArray, right: NDArray, stands_for: NDArray) -> Self:
+        """The posterior on a grid, from guesses for held-out labels. With none it is the prior.
+
+        A label `stands_for` so many tracks. The more those numbers differ, the less all the labels together tell.
+        """
         some = sample_rows(len(odds), 1000)
+        votes = stands_for[some] * stands_for[some].sum() / (np.square(stands_for[some]).sum() + 1e-12)
         grid = np.c_[_SHIFT.ravel(), _TILT.ravel()]
         # Student's t with 5 degrees of freedom: its tails allow for genres that sound cannot tell apart.
         unusual = (grid[:, 0] / _SHIFT_SCALE) ** 2 + (np.log(grid[:, 1]) / _TILT_SCALE) ** 2
         log_density = -3.5 * np.log1p(unusual / 5)
         agree = (1 - _MISLABELLED) * sigmoid(grid[:, :1] + grid[:, 1:] * odds[some]) + 1e-9
-        log_density += np.log(np.where(right[some], agree, 1 - agree)).sum(axis=1)
+        log_density += np.log(np.where(right[some], agree, 1 - agree)) @ votes
         weights = np.exp(log_density - log_density.max())
         return cls(np.average(grid, axis=0, weights=weights), np.cov(grid.T, aweights=weights, bias=True))
 

@@ -9,38 +9,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from organizer.learn.balance import NOISE, balance, unfairness
 from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
 
-NOISE = 0.2  # λ₁ l
 OFFSET = 5.0  # the prior variance of a score's constant term
 ROUNDS = 2  # of self-training
 
-_WITHIN = 0.9  # the variance of a track about its genre's mean
-_KIN = 0.3  # the correlation of two tracks of one artist
 _CROWD = 4000
+_SUPPORTING = 2000  # labels; more would not change the support
 _SECOND_OPINION = 0.55
 
 
 def softmax(scores: NDArray) -> NDArray:
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
-
-
-def balance(codes: NDArray, families: NDArray) -> tuple[NDArray, NDArray]:
-    """Per label: its noise, and the height of its target.
-
-    How many tracks somebody labelled says little about how common a genre is, yet least squares favours the genre
-    whose mean it knows best. So the labels of a well-labelled genre get extra noise, and those of a genre with few
-    a higher target, until every genre's mean is known equally well. Labels on one artist count as fewer.
-    """
-    counts = np.bincount(codes)
-    _, family, sizes = np.unique(families * len(counts) + codes, return_inverse=True, return_counts=True)
-    repeats = 1 + _KIN * (np.bincount(codes, sizes[family]) / counts - 1)
-    effective = counts / repeats
-    variance = (_WITHIN + NOISE) / np.sqrt(effective.min() * effective.mean())
-    noise = np.maximum(counts * variance - _WITHIN * repeats, NOISE / 2)
-    height = np.maximum(1, (noise + _WITHIN * repeats) / counts / variance)
-    return noise[codes], height[codes]
 
 
 def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
@@ -83,11 +65,9 @@ class Crowd:
 
 @dataclass(frozen=True)
 class Scores:
-    """Each (tracks, genres)."""
-
-    direct: NDArray  # LapRLS itself
-    final: NDArray  # after self-training, with a deviation of about 1
-    support: NDArray  # without the constant term, so near 0 for a track that resembles no label of the genre
+    direct: NDArray  # (tracks, genres): LapRLS itself
+    final: NDArray  # (tracks, genres): after self-training, with a deviation of about 1
+    support: NDArray  # (tracks,): the fit to a target of 1 for every label, so near 0 far from all labels
 
 
 class Spread:
@@ -100,20 +80,23 @@ class Spread:
         self.manifold, self.crowd, self.rows, self.codes = manifold, crowd, rows, codes
         self.genres, self.rounds = int(codes.max()) + 1, rounds
         labelled = manifold[rows]
-        noise, height = balance(codes, labelled.groups.families)
+        families = labelled.groups.families
+        noise, height = balance(codes, families, unfairness(labelled.features, codes, families, len(manifold)))
         chosen = np.eye(self.genres)[codes]
         targets = chosen * height[:, None]
         alphas, weights = solve(labelled, np.c_[targets, np.ones(len(rows))], noise)
         # The constant term is a rank-one update of the solution without it.
         totals = alphas.sum(axis=0)
         self.constant = OFFSET * (totals[:-1] - totals[-1] / self.genres) / (1 + OFFSET * totals[-1])
-        plain = np.eye(self.genres + 1, self.genres)
-        mix = np.hstack([np.vstack([plain[:-1], -1 / self.genres - self.constant]), plain])
-        alphas = alphas @ mix
-        self.alpha = alphas[:, : self.genres]
+        self.alpha, weights = (a[:, :-1] - a[:, -1:] * (1 / self.genres + self.constant) for a in (alphas, weights))
+        # Support is not balanced: two labels must not make all of their genre look familiar.
+        few = labelled[sample_rows(len(rows), _SUPPORTING)]
+        few_alpha, few_weights = solve(few, np.ones((len(few), 1)), np.full(len(few), NOISE))
+
         # Columns for the direct scores, the support and, further down, the second opinion.
-        self._weights = np.pad(weights @ mix, ((0, 0), (0, self.genres))).astype(np.float32)
-        self._hub_weights = (PRIVATE * labelled.groups.hubs(manifold.groups).T @ alphas).astype(np.float32)
+        self._weights = np.hstack([weights, few_weights, np.zeros_like(weights)]).astype(np.float32)
+        by_hub = [part.groups.hubs(manifold.groups).T @ a for part, a in ((labelled, self.alpha), (few, few_alpha))]
+        self._hub_weights = (PRIVATE * np.hstack(by_hub)).astype(np.float32)
 
         direct = self._linear(crowd.tracks)[0]
         self.contrast = float(direct.std()) + 1e-9
@@ -127,17 +110,22 @@ class Spread:
             opinions[in_crowd] = chosen[known]
             self.shares = opinions.mean(axis=0)
             self._opinions = (opinions - self.shares).astype(np.float32)
-            self._weights[:, 2 * self.genres :] = weights = crowd.solver @ self._opinions
+            self._weights[:, self.genres + 1 :] = weights = crowd.solver @ self._opinions
             second = self._second_opinion(crowd.tracks.features @ weights, crowd.rows)
             self._scales = ((1 - _SECOND_OPINION) / self.contrast, _SECOND_OPINION / (float(second.std()) + 1e-9))
             final = direct * self._scales[0] + second * self._scales[1]
 
+    @property
+    def stands_for(self) -> NDArray:
+        """For each label, the tracks of its genre in proportion to the labels of its genre."""
+        return (self.shares / np.bincount(self.codes))[self.codes] * len(self.codes)
+
     def _linear(self, tracks: Manifold) -> tuple[NDArray, NDArray, NDArray]:
         values = tracks.features @ self._weights
-        values[:, : 2 * self.genres] += tracks.groups.hubs(self.manifold.groups) @ self._hub_weights
-        direct, support, fitted = np.split(values, 3, axis=1)
+        values[:, : self.genres + 1] += tracks.groups.hubs(self.manifold.groups) @ self._hub_weights
+        direct, support, fitted = np.split(values, [self.genres, self.genres + 1], axis=1)
         direct = direct + self.constant.astype(np.float32)
-        return direct - direct.mean(axis=1, keepdims=True), support, fitted
+        return direct - direct.mean(axis=1, keepdims=True), support[:, 0], fitted
 
     def _second_opinion(self, fitted: NDArray, rows: NDArray) -> NDArray:
         """What the other tracks' guesses say; a track's own guess is taken out."""

@@ -73,7 +73,7 @@ def judge(
     spread = Spread(manifold, crowd, rows, codes, rounds)
     places, held = hold_out(spread)
     held_odds = held.best @ coefficients.best
-    correction = Correction.fit(held_odds, held.chosen == codes[places])
+    correction = Correction.fit(held_odds, held.chosen == codes[places], spread.stands_for[places])
 
     scores = spread.scores(manifold, np.arange(len(manifold)))
     best = (scores.final if others is None else others).argmax(axis=1)
