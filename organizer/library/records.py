@@ -16,7 +16,7 @@ from organizer.library.schema import analyses, tracks
 from organizer.library.store import Library, among, revisions
 
 # Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
-RECIPE = 1
+RECIPE = 2
 
 _CHUNK = 2000
 
