@@ -1,7 +1,7 @@
 """The 388-value vector of Markov and Matsui (2014), with the frame sizes of the Marsyas toolkit.
 
 97 values per frame, in the order MFCC (13), timbre (4), crest (24), flatness (24), chroma (14) and line spectral
-pairs (18), each followed by its four statistics. So every subset in `SUBSETS` is a prefix of the vector.
+pairs (18), each followed by its four statistics. So the subsets of 52, 68 and 260 are prefixes of the vector.
 """
 
 import numpy as np
@@ -12,7 +12,6 @@ RATE = 22_050
 FRAME = 512
 TEXTURE_FRAMES = 20
 LPC_ORDER = 18
-SUBSETS = (52, 68, 260, 388)
 
 _FREQUENCIES = np.arange(FRAME // 2 + 1) * RATE / FRAME
 _FLOOR = 1e-10  # a power below the noise of 16-bit audio

@@ -7,7 +7,8 @@ their genres. So a batch is diverse by construction, and a group that no label r
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
+from organizer.learn.manifold import PRIVATE, Manifold
+from organizer.similarity.geometry import sample_rows
 
 POOL = 2000
 

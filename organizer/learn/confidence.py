@@ -11,8 +11,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.manifold import Manifold, closeness, sample_rows
+from organizer.learn.manifold import Manifold, closeness
 from organizer.learn.spread import Scores, Spread
+from organizer.similarity.geometry import sample_rows
 
 
 class Coefficients(NamedTuple):

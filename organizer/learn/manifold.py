@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from organizer.learn.groups import Groups
-from organizer.similarity.geometry import principal_axes
+from organizer.similarity.geometry import principal_axes, sample_rows
 from organizer.similarity.neighbours import cluster_centres, squared_distances
 
 RANK = 512
@@ -36,11 +36,6 @@ class Manifold:
 
     def __getitem__(self, rows: NDArray) -> "Manifold":
         return Manifold(self.features[rows], self.groups[rows], self.crowding[rows])
-
-
-def sample_rows(total: int, size: int) -> NDArray:
-    """The same sorted choice every time."""
-    return np.sort(np.random.default_rng(0).permutation(total)[:size])
 
 
 def adjacency(neighbours: NDArray, weights: NDArray) -> csr_array:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from organizer.learn.balance import NOISE, balance, unfairness
-from organizer.learn.manifold import PRIVATE, Manifold, sample_rows
+from organizer.learn.manifold import PRIVATE, Manifold
+from organizer.similarity.geometry import sample_rows
 
 OFFSET = 5.0  # the prior variance of a score's constant term
 ROUNDS = 2  # of self-training

@@ -8,12 +8,13 @@ from sqlalchemy import Connection
 
 from organizer.learn import weights
 from organizer.learn.groups import Groups, likeness
-from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifold, sample_rows
+from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifold
 from organizer.learn.spread import Crowd
 from organizer.library import derived
 from organizer.library.records import Roll, digest
 from organizer.library.space import SMALL, Space, space_of, space_stamp
 from organizer.library.store import Library
+from organizer.similarity.geometry import sample_rows
 
 _ALBUM_LIKENESS = 0.15  # the mean cosine that a folder's tracks need if nothing else says that they are an album
 

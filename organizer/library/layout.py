@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from organizer.library import derived
 from organizer.library.space import Space, load_space
 from organizer.library.store import Library
+from organizer.similarity.geometry import sample_rows
 from organizer.similarity.neighbours import squared_distances
 
 LANDMARKS = 1500
@@ -41,7 +42,7 @@ def _update(space: Space, old: derived.Arrays) -> derived.Arrays:
     if old and len(np.setxor1d(ids, old["ids"])) < DRIFT * len(old["ids"]) and np.isin(old["landmarks"], ids).all():
         kept, rows = old, np.searchsorted(ids, old["landmarks"])
     else:
-        rows = np.sort(np.random.default_rng(0).permutation(len(ids))[:LANDMARKS])
+        rows = sample_rows(len(ids), LANDMARKS)
         kept = {"ids": ids, "landmarks": ids[rows], "places": _place_landmarks(space.vectors[rows])}
     points = _place_among(space.vectors, rows, kept["places"])
     return kept | {"stamp": np.array(space.stamp), "points": points}

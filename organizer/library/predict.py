@@ -10,13 +10,12 @@ from sqlalchemy import Connection, select
 from organizer.errors import OrganizerError
 from organizer.learn.spread import ROUNDS
 from organizer.learn.verdict import Verdict, judge
+from organizer.library.genres import MAX_GENRES
 from organizer.library.kernel import kernel_of
 from organizer.library.records import Roll, load_roll
 from organizer.library.schema import genres, labels
 from organizer.library.space import build_lock, features_for
 from organizer.library.store import Library, revisions
-
-MAX_GENRES = 1000
 
 
 class Doubt(NamedTuple):

@@ -21,6 +21,7 @@ from organizer.library.records import (
     read_records,
 )
 from organizer.library.store import Library
+from organizer.similarity.geometry import sample_rows
 from organizer.similarity.graph import EMD_SHORTLIST, SHORTLIST, exact_emds, neighbour_graph, with_exact_emd
 from organizer.similarity.measures import WEIGHTS, Fusion
 from organizer.similarity.neighbours import nearest
@@ -81,7 +82,7 @@ def space_of(library: Library, db: Connection, roll: Roll) -> Space:
 
 
 def fit_fusion(library: Library, db: Connection, ids: NDArray, measures: list[str]) -> Fusion:
-    sample = np.sort(np.random.default_rng(0).permutation(ids)[:_GEOMETRY_TRACKS])
+    sample = ids[sample_rows(len(ids), _GEOMETRY_TRACKS)]
     deep = read_deep(library, db, sample) if "deep" in measures else {}
     records = read_records(library, db, sample) if len(ids) else np.ones(1, RECORD)  # any geometry suits no tracks
     return Fusion.fit(measures, records, deep)

@@ -21,6 +21,11 @@ class Projection(NamedTuple):
         return (np.clip(rows.astype(np.float32, copy=False), self.low, self.high) - self.centre) @ self.axes
 
 
+def sample_rows(total: int, size: int) -> NDArray:
+    """The same sorted choice every time."""
+    return np.sort(np.random.default_rng(0).permutation(total)[:size])
+
+
 def unit(vectors: NDArray) -> NDArray:
     return vectors / (np.sqrt(np.vecdot(vectors, vectors))[:, None] + np.float32(1e-9))
 
