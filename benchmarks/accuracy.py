@@ -17,21 +17,26 @@ from trials import MEASURES, Collection, load_collection
 from organizer.learn import spread
 from organizer.learn.active import choose
 from organizer.learn.manifold import Manifold
-from organizer.learn.spread import Crowd
+from organizer.learn.spread import SelfTrainingSample
 from organizer.learn.verdict import Verdict, judge
 from organizer.similarity import geometry
 
 
 class Learner:
     def __init__(self, collection: Collection, manifold: Manifold, rounds: int = spread.ROUNDS) -> None:
-        self.truth, self.manifold, self.crowd, self.rounds = collection.truth, manifold, Crowd.of(manifold), rounds
+        self.truth, self.manifold, self.sample, self.rounds = (
+            collection.truth,
+            manifold,
+            SelfTrainingSample.of(manifold),
+            rounds,
+        )
 
     def __call__(self, rows: np.ndarray, given: np.ndarray | None = None) -> tuple[np.ndarray, Verdict | None]:
         """Which tracks are guessed right. `given` are the labels if they are not the true ones."""
         genres, codes = np.unique(self.truth[rows] if given is None else given, return_inverse=True)
         if len(genres) < 2:
             return np.zeros(len(self.truth), bool), None
-        verdict = judge(self.manifold, self.crowd, rows, codes, rounds=self.rounds)
+        verdict = judge(self.manifold, self.sample, rows, codes, rounds=self.rounds)
         return genres[verdict.best] == self.truth, verdict
 
 

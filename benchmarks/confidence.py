@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from trials import Collection, load_collection
 
 from organizer.learn.confidence import Coefficients, Correction, Evidence, among_strangers, both_right, sigmoid
-from organizer.learn.spread import Crowd, Spread
+from organizer.learn.spread import SelfTrainingSample, Spread
 from organizer.learn.verdict import hold_out
 
 DRAWS = 12
@@ -45,7 +45,7 @@ def variants(collection: Collection) -> Iterator[tuple[Collection, float]]:
 def run_trials(whole: Collection) -> Iterator[Trial]:
     for collection, weight in variants(whole):
         manifold, truth = collection.manifold(), collection.truth
-        crowd, everyone = Crowd.of(manifold), np.arange(len(truth))
+        sample, everyone = SelfTrainingSample.of(manifold), np.arange(len(truth))
         for seed in range(DRAWS):
             random = np.random.default_rng(seed)
             draws = [collection.draw(count, seed) for count in (1, 2, 5, 10)]
@@ -57,7 +57,7 @@ def run_trials(whole: Collection) -> Iterator[Trial]:
                     rows = drawn[truth[drawn] != hidden]
                     genres, codes = np.unique(truth[rows], return_inverse=True)
                     if len(genres) > 1:
-                        spread = Spread(manifold, crowd, rows, codes)
+                        spread = Spread(manifold, sample, rows, codes)
                         scores, (places, held) = spread.scores(manifold, everyone), hold_out(spread)
                         evidence = Evidence.gather(spread, manifold, scores, scores.final.argmax(axis=1))
                         outcomes = genres[evidence.chosen] == truth, truth == hidden

@@ -16,10 +16,10 @@ import numpy as np
 import soxr
 from trials import MEASURES, load_collection
 
+from organizer.analysis.passes import analyse
 from organizer.audio.synth import encode
 from organizer.features.layout import RECORD
-from organizer.learn.spread import Crowd, Spread
-from organizer.library.analysis import analyse
+from organizer.learn.spread import SelfTrainingSample, Spread
 from organizer.settings import Settings
 from organizer.similarity.measures import Fusion
 from organizer.similarity.neighbours import squared_distances
@@ -66,10 +66,10 @@ def main() -> None:
         if form:
             records[changed] = [record_as(one, *form) for one in samples]
         manifold, hits = replace(collection, records=records).manifold(), []
-        crowd = Crowd.of(manifold)
+        sample = SelfTrainingSample.of(manifold)
         for seed in range(20):
             rows = np.setdiff1d(collection.draw(6, seed), changed)
-            scores = Spread(manifold, crowd, rows, collection.truth[rows]).scores(manifold[changed], changed)
+            scores = Spread(manifold, sample, rows, collection.truth[rows]).scores(manifold[changed], changed)
             hits.append(scores.final.argmax(axis=1) == collection.truth[changed])
         fusion = Fusion.fit(MEASURES, records, {})
         nearest = squared_distances(fusion.embed(collection.records[changed], {}), fusion.embed(records, {})).argmin(

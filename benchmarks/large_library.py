@@ -13,18 +13,18 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import func, insert, select
 
-from organizer.library import analysis, schema
+from organizer.analysis import passes
 from organizer.library.labels import label_tracks
 from organizer.library.predict import warm_up
-from organizer.library.records import load_roll, read_records
-from organizer.library.store import Library
+from organizer.library.predict.analysed import load_analysed, read_records
+from organizer.library.store import Library, schema
 
 ALBUM, ALBUMS_PER_ARTIST, GENRES, LABELS = 10, 3, 20, 70
 
 
 def read_real(path: Path) -> np.ndarray:
     with Library(path) as library, library.read() as db:
-        return read_records(library, db, load_roll(library, db).ids)
+        return read_records(library, db, load_analysed(library, db).ids)
 
 
 def perturbed_artist(real: np.ndarray, count: int, random: np.random.Generator) -> tuple[np.ndarray, int]:
@@ -42,7 +42,7 @@ def perturbed_artist(real: np.ndarray, count: int, random: np.random.Generator) 
 
 def add_tracks(library: Library, real: np.ndarray, count: int) -> dict[int, int]:
     """Returns the real track behind each new track id."""
-    version, origins = analysis.version("sound", library.settings), {}
+    version, origins = passes.version("sound", library.settings), {}
     with library.write() as db:
         first = (db.scalar(select(func.max(schema.tracks.c.id))) or 0) + 1
         random = np.random.default_rng(first)

@@ -20,10 +20,10 @@ from scan import run
 
 from organizer.learn.groups import Groups
 from organizer.learn.manifold import adjacency, fit_manifold
-from organizer.learn.spread import Crowd
+from organizer.learn.spread import SelfTrainingSample
 from organizer.learn.verdict import judge
+from organizer.library.predict.space import load_space
 from organizer.library.ratings import rate_tracks
-from organizer.library.space import load_space
 from organizer.library.store import Library
 from organizer.similarity import neighbours
 from organizer.similarity.emd import earth_movers
@@ -86,7 +86,7 @@ def spreading(path: Path) -> None:
         candidates, squares = neighbours.nearest(vectors, everyone, SHORTLIST)
         graph = adjacency(*neighbour_graph(candidates, squares))
         manifold = fit_manifold(vectors, graph, Groups.join(vectors, nobody, nobody))
-        judge(manifold, Crowd.of(manifold), rows, truth[rows])
+        judge(manifold, SelfTrainingSample.of(manifold), rows, truth[rows])
         return candidates
 
     candidates, seconds = timed(ours)

@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from organizer.library import analysis
-from organizer.library.schema import folders, tracks
+from organizer.analysis import passes
 from organizer.library.store import Library
+from organizer.library.store.schema import folders, tracks
 
 BARE_WALK = """
 import os, sys
@@ -39,7 +39,7 @@ main()
 
 def build(library: Library, music: Path, count: int) -> None:
     """Twelve tracks an album and four albums an artist."""
-    version, rows = analysis.version("sound", library.settings), []
+    version, rows = passes.version("sound", library.settings), []
     for number in range(count):
         artist, album, title = f"Artist {number // 48}", f"Album {number // 12}", f"Title of track {number}"
         path = music / artist / album / f"{number % 12 + 1:02} {title}.mp3"

@@ -19,8 +19,8 @@ from organizer.audio.synth import encode, synthesise
 from organizer.audio.tags import read_tags
 from organizer.library.labels import label_tracks
 from organizer.library.playlists import export_playlists
-from organizer.library.schema import tracks
 from organizer.library.store import Library
+from organizer.library.store.schema import tracks
 from organizer.library.tagging import plan_tags, write_tags
 from organizer.library.undo import undo_last
 

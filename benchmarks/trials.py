@@ -13,10 +13,10 @@ from sqlalchemy import select
 
 from organizer.learn.groups import Groups
 from organizer.learn.manifold import Manifold, adjacency, fit_manifold
-from organizer.library.records import load_roll, read_deep, read_records
+from organizer.library.predict.analysed import load_analysed, read_deep, read_records
 from organizer.library.scan import scan
-from organizer.library.schema import tracks
 from organizer.library.store import Library
+from organizer.library.store.schema import tracks
 from organizer.sheets import read_sheet
 from organizer.similarity.graph import SHORTLIST, exact_emds, neighbour_graph, with_exact_emd
 from organizer.similarity.measures import Fusion
@@ -71,10 +71,10 @@ def load_collection(folder: Path, *, deep: bool = False) -> Collection:
     with Library(f"{folder}.db") as library:
         scan(library, [folder], kinds=["deep"] * deep)
         with library.read() as db:
-            roll = load_roll(library, db)
+            analysed = load_analysed(library, db)
             paths = {row.id: os.path.relpath(os.fsdecode(row.path), folder) for row in db.execute(select(tracks))}
-            rows = np.array(sorted(range(len(roll.ids)), key=lambda row: paths[roll.ids[row]]))
-            ids = roll.ids[rows]
+            rows = np.array(sorted(range(len(analysed.ids)), key=lambda row: paths[analysed.ids[row]]))
+            ids = analysed.ids[rows]
             truth = np.unique([answers[paths[id_]] for id_ in ids], return_inverse=True)[1]
             records, deeps = read_records(library, db, ids), read_deep(library, db, ids)
-    return Collection(folder.name, truth, records, roll.albums[rows], roll.artists[rows], deeps)
+    return Collection(folder.name, truth, records, analysed.albums[rows], analysed.artists[rows], deeps)

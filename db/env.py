@@ -1,9 +1,9 @@
-"""Alembic's entry point. organizer.library.migrate supplies the connection and owns the transaction."""
+"""Alembic's entry point. organizer.library.store.migrate supplies the connection and owns the transaction."""
 
 from alembic import context
 
-from organizer.library import journal_schema  # noqa: F401  (adds its tables to the metadata)
-from organizer.library.schema import metadata
+from organizer.library.store import journal_schema  # noqa: F401  (adds its tables to the metadata)
+from organizer.library.store.schema import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
 context.run_migrations()

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import settings
 
 from organizer.audio.synth import STYLES, encode, synthesise
-from organizer.library.schema import analyses, folders, tracks
 from organizer.library.store import Library
+from organizer.library.store.schema import analyses, folders, tracks
 
 pytest_plugins = ["tag_files", "tag_library"]
 

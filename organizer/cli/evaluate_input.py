@@ -14,11 +14,11 @@ from organizer.errors import OrganizerError
 from organizer.evaluation.examples import Examples, Representation
 from organizer.evaluation.tables import answered_rows, read_answers, read_feature_table
 from organizer.learn.labelled import fair_sample
-from organizer.library import answers
+from organizer.library.lookup import ground_truth
 from organizer.library.mood import mood_features
+from organizer.library.predict.space import features_for
 from organizer.library.scan import scan
 from organizer.library.similar import distances
-from organizer.library.space import features_for
 from organizer.library.store import Library
 from organizer.text import plural
 
@@ -26,7 +26,7 @@ from organizer.text import plural
 MAX_MEASURED_EXAMPLES = 6000
 
 Input = tuple[Examples, list[Representation]]
-Known = dict[int, answers.Answer]
+Known = dict[int, ground_truth.Truth]
 
 
 def from_table(path: Path, *, mood: bool, sample: int | None, seed: int) -> Input:
@@ -41,7 +41,7 @@ def from_table(path: Path, *, mood: bool, sample: int | None, seed: int) -> Inpu
 
 def open_user_library(ctx: typer.Context, *, mood: bool) -> tuple[Library, Known, bool]:
     library = open_library(ctx)
-    known = answers.library_answers(library, mood=mood)
+    known = ground_truth.truth_in_library(library, mood=mood)
     if not known:
         missing = "ratings" if mood else "labels"
         raise OrganizerError(f"The library has no {missing}. Add some, or name a data set: DIR, --csv or --table.")
@@ -58,7 +58,7 @@ def open_data_set(
         if "path" not in sheet.columns:
             raise OrganizerError(f"{csv} has no column 'path'. For a table of features, use --table.")
         sheet.rows = answered_rows(sheet, mood=mood)
-        folder = folder or Path(answers.folder_of_sheet(sheet))
+        folder = folder or Path(ground_truth.folder_of_sheet(sheet))
     assert folder is not None
     cache = cache or Path(ctx.with_resource(tempfile.TemporaryDirectory()), "library.db")
     settings = read_settings(ctx)
@@ -68,7 +68,9 @@ def open_data_set(
     with progress_bar("Analysing") as progress:
         scan(library, [folder], kinds=kinds, progress=progress)
     known = (
-        answers.folder_answers(library, folder) if sheet is None else answers.sheet_answers(library, sheet, mood=mood)
+        ground_truth.truth_in_folders(library, folder)
+        if sheet is None
+        else ground_truth.truth_in_sheet(library, sheet, mood=mood)
     )
     if not known:
         raise OrganizerError(f"{folder} has no folder per genre with audio in it. Give the answers with --csv FILE.")
@@ -89,7 +91,7 @@ def from_library(
     load = mood_features if mood else features_for
     loaded = {name: load(library, name) for name in {"scan", *map(_kind_of, features)}}
     analysed = set(known).intersection(*(track_ids.tolist() for track_ids, _ in loaded.values()))
-    distinct = np.array(answers.distinct_recordings(library, analysed), dtype=int)
+    distinct = np.array(ground_truth.distinct_recordings(library, analysed), dtype=int)
     for count, why in (
         (len(known) - len(analysed), "not analysed"),
         (len(analysed) - len(distinct), "copies"),

@@ -21,7 +21,7 @@ PlaylistOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also 
 @commands.command()
 def groups(ctx: typer.Context, as_json: JsonOption = False) -> None:
     """Show the groups of alike tracks that no label reaches, each with a typical track to label."""
-    from organizer.library.explore import unreached_groups
+    from organizer.library.similar.explore import unreached_groups
     from organizer.library.tracks import TrackFilter, list_tracks
 
     library = open_library(ctx)
@@ -46,7 +46,7 @@ def similar(
     as_json: JsonOption = False,
 ) -> None:
     """Make a playlist that starts with a track and stays near it."""
-    from organizer.library.explore import tracks_around
+    from organizer.library.similar.explore import tracks_around
     from organizer.library.tracks import track_id_at
 
     library = open_library(ctx)
@@ -63,7 +63,7 @@ def path(
     as_json: JsonOption = False,
 ) -> None:
     """Make a playlist that leads from one track to another in small steps."""
-    from organizer.library.explore import tracks_between
+    from organizer.library.similar.explore import tracks_between
     from organizer.library.tracks import track_id_at
 
     library = open_library(ctx)
@@ -76,7 +76,7 @@ def export(ctx: typer.Context, file: Annotated[Path, typer.Argument(metavar="FIL
     """Save the graph as GraphML, for Gephi, Cytoscape or NetworkX."""
     from io import BytesIO
 
-    from organizer.library.explore import export_graphml
+    from organizer.library.similar.explore import export_graphml
 
     if file.exists() and file.suffix.lower() != ".graphml":
         raise OrganizerError(f"{file} exists and is not a .graphml file. Choose another name.")

@@ -44,8 +44,8 @@ def command(
 
 def note_no_match(library: "Library", filter: "TrackFilter") -> None:
     """Say so, with the likely cause where there is one: nothing scanned, or a mistyped genre."""
-    from organizer.library.genres import label_counts
-    from organizer.library.paths import known_folders
+    from organizer.library.lookup.paths import known_folders
+    from organizer.library.store.genre_table import label_counts
 
     with library.read() as db:
         folders, genres = known_folders(db), label_counts(db)

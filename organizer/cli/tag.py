@@ -9,9 +9,9 @@ from organizer.cli.output import note, print_table, progress_bar, say, sureness
 from organizer.text import plural
 
 if TYPE_CHECKING:
-    from organizer.library.outcome import Report, Skipped
     from organizer.library.store import Library
     from organizer.library.tagging import Plan
+    from organizer.library.tagging.report import Report, Skipped
     from organizer.library.tracks import TrackFilter
 
 # By field and the name of the reason: what is the matter, and what would include the track.

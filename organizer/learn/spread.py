@@ -16,7 +16,7 @@ from organizer.similarity.geometry import sample_rows
 OFFSET = 5.0  # the prior variance of a score's constant term
 ROUNDS = 2  # of self-training
 
-_CROWD = 4000
+_SAMPLE_TRACKS = 4000
 _SUPPORTING = 2000  # labels; more would not change the support
 _SECOND_OPINION = 0.55
 
@@ -47,7 +47,7 @@ def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray
 
 
 @dataclass(frozen=True)
-class Crowd:
+class SelfTrainingSample:
     """Up to a few thousand tracks that stand for the library when guesses are fed back as weak labels."""
 
     rows: NDArray
@@ -57,7 +57,7 @@ class Crowd:
 
     @classmethod
     def of(cls, manifold: Manifold) -> Self:
-        rows = sample_rows(len(manifold), _CROWD)
+        rows = sample_rows(len(manifold), _SAMPLE_TRACKS)
         tracks = manifold[rows]
         gram = tracks.features.T @ tracks.features
         solver = np.linalg.inv(gram + np.eye(len(gram), dtype=np.float32) * (len(rows) / 200)) @ tracks.features.T
@@ -77,8 +77,10 @@ class Spread:
     The second opinion finds where each genre's tracks really lie, and how many there are.
     """
 
-    def __init__(self, manifold: Manifold, crowd: Crowd, rows: NDArray, codes: NDArray, rounds: int = ROUNDS) -> None:
-        self.manifold, self.crowd, self.rows, self.codes = manifold, crowd, rows, codes
+    def __init__(
+        self, manifold: Manifold, sample: SelfTrainingSample, rows: NDArray, codes: NDArray, rounds: int = ROUNDS
+    ) -> None:
+        self.manifold, self.sample, self.rows, self.codes = manifold, sample, rows, codes
         self.genres, self.rounds = int(codes.max()) + 1, rounds
         labelled = manifold[rows]
         families = labelled.groups.families
@@ -99,20 +101,20 @@ class Spread:
         by_hub = [part.groups.hubs(manifold.groups).T @ a for part, a in ((labelled, self.alpha), (few, few_alpha))]
         self._hub_weights = (PRIVATE * np.hstack(by_hub)).astype(np.float32)
 
-        direct = self._linear(crowd.tracks)[0]
+        direct = self._linear(sample.tracks)[0]
         self.contrast = float(direct.std()) + 1e-9
         self.shares = np.full(self.genres, 1 / self.genres)
         self._scales = (1 / self.contrast, 0.0)
         self._opinions = np.zeros_like(direct)
         final = direct / self.contrast
-        _, in_crowd, known = np.intersect1d(crowd.rows, rows, return_indices=True)
+        _, in_sample, known = np.intersect1d(sample.rows, rows, return_indices=True)
         for _ in range(rounds):
             opinions = softmax(3 * final)
-            opinions[in_crowd] = chosen[known]
+            opinions[in_sample] = chosen[known]
             self.shares = opinions.mean(axis=0)
             self._opinions = (opinions - self.shares).astype(np.float32)
-            self._weights[:, self.genres + 1 :] = weights = crowd.solver @ self._opinions
-            second = self._second_opinion(crowd.tracks.features @ weights, crowd.rows)
+            self._weights[:, self.genres + 1 :] = weights = sample.solver @ self._opinions
+            second = self._second_opinion(sample.tracks.features @ weights, sample.rows)
             self._scales = ((1 - _SECOND_OPINION) / self.contrast, _SECOND_OPINION / (float(second.std()) + 1e-9))
             final = direct * self._scales[0] + second * self._scales[1]
 
@@ -130,8 +132,8 @@ class Spread:
 
     def _second_opinion(self, fitted: NDArray, rows: NDArray) -> NDArray:
         """What the other tracks' guesses say; a track's own guess is taken out."""
-        _, here, there = np.intersect1d(rows, self.crowd.rows, assume_unique=True, return_indices=True)
-        leverage = self.crowd.leverage[there]
+        _, here, there = np.intersect1d(rows, self.sample.rows, assume_unique=True, return_indices=True)
+        leverage = self.sample.leverage[there]
         fitted[here] = (fitted[here] - leverage * self._opinions[there]) / (1 - leverage)
         return fitted + (self.shares - 1 / self.genres).astype(np.float32)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from organizer.learn.confidence import Coefficients, Correction, Evidence, among_strangers, both_right, sigmoid
 from organizer.learn.manifold import Manifold
-from organizer.learn.spread import ROUNDS, Crowd, Spread, softmax
+from organizer.learn.spread import ROUNDS, SelfTrainingSample, Spread, softmax
 
 FOLDS = 5
 MANY_LABELS = 2500  # above this one fold says enough
@@ -53,7 +53,7 @@ def hold_out(spread: Spread) -> tuple[NDArray, Evidence]:
         # A genre's last labels stay in: nothing could guess them.
         held = held[np.isin(codes[held], np.delete(codes, held))]
         if len(held):
-            rest = Spread(spread.manifold, spread.crowd, np.delete(rows, held), np.delete(codes, held), spread.rounds)
+            rest = Spread(spread.manifold, spread.sample, np.delete(rows, held), np.delete(codes, held), spread.rounds)
             places.append(held)
             found.append(_evidence(rest, rows[held]))
     return np.concatenate(places), Evidence(*map(np.concatenate, zip(*found, strict=True)))
@@ -61,7 +61,7 @@ def hold_out(spread: Spread) -> tuple[NDArray, Evidence]:
 
 def judge(
     manifold: Manifold,
-    crowd: Crowd,
+    sample: SelfTrainingSample,
     rows: NDArray,
     codes: NDArray,
     *,
@@ -70,7 +70,7 @@ def judge(
     coefficients: Coefficients = _FITTED,
 ) -> Verdict:
     """`others` are another method's probabilities, (tracks, genres); its choices are then the ones judged."""
-    spread = Spread(manifold, crowd, rows, codes, rounds)
+    spread = Spread(manifold, sample, rows, codes, rounds)
     places, held = hold_out(spread)
     held_odds = held.best @ coefficients.best
     correction = Correction.fit(held_odds, held.chosen == codes[places], spread.stands_for[places])

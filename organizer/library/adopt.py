@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
-from organizer.library.genres import clean_name, current_names
-from organizer.library.journal import written_by_us
 from organizer.library.labels import Label, LabelReport, read_labels, store_labels
-from organizer.library.schema import tracks
 from organizer.library.store import Library
+from organizer.library.store.genre_table import clean_name, current_names
+from organizer.library.store.schema import tracks
+from organizer.library.tagging.journal import written_by_us
 from organizer.settings import LabelSettings
 from organizer.text import fold
 

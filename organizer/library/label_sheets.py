@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, get_args
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from organizer.errors import OrganizerError
-from organizer.library.genres import clean_name, current_names
 from organizer.library.labels import Label, LabelReport, Origin, store_labels
-from organizer.library.locate import Found
-from organizer.library.paths import AnyPath
-from organizer.library.schema import genres, labels, sheet_rows, tracks
-from organizer.library.sheets import export_rows, locate_rows, resolve_overlaps, sheet_folder
+from organizer.library.lookup.locate import Found
+from organizer.library.lookup.paths import AnyPath
+from organizer.library.lookup.sheets import export_rows, locate_rows, resolve_overlaps, sheet_folder
 from organizer.library.store import Library, among
+from organizer.library.store.genre_table import clean_name, current_names
+from organizer.library.store.schema import genres, labels, sheet_rows, tracks
 from organizer.sheets import Row, read_sheet, write_sheet
 from organizer.text import fold
 

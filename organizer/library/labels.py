@@ -15,11 +15,12 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from organizer.errors import OrganizerError, did_you_mean
-from organizer.library.genres import drop_unused_genres, find_genre, genre_ids
-from organizer.library.names import is_named
-from organizer.library.paths import AnyPath, ids_at
-from organizer.library.schema import genres, labels, tracks
+from organizer.library.lookup.locate import ids_at
+from organizer.library.lookup.names import is_named
+from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
+from organizer.library.store.genre_table import drop_unused_genres, find_genre, genre_ids
+from organizer.library.store.schema import genres, labels, tracks
 from organizer.text import fold
 
 Origin = Literal["track", "group", "tags"]

@@ -5,16 +5,17 @@ costs one small read and no scikit-learn.
 """
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import select
 
 from organizer import __version__
+from organizer.analysis import passes
 from organizer.learn.mood import blend_with_neighbours, region_chances, regions, spread_ratings
-from organizer.library import analysis, derived
-from organizer.library.records import digest
-from organizer.library.schema import ratings
-from organizer.library.store import Library, revisions
+from organizer.library.predict.analysed import digest
+from organizer.library.store import Library, derived, revisions
+from organizer.library.store.schema import ratings
 
 _RECORD = np.dtype([("id", "<i8"), ("point", "<f8", 2), ("deviation", "<f4", 2), ("confidence", "<f4")])
 
@@ -42,16 +43,16 @@ def estimate_moods(library: Library) -> Moods | None:
         if db.scalar(select(ratings.c.track_id).limit(1)) is None:
             return None
         counters = revisions(db)
-        versions = [__version__, *(analysis.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
+        versions = [__version__, *(passes.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
         choices = settings.learn.features, settings.learn.measures, settings.mood.kernel
         stamp = digest(counters["tracks"], counters["ratings"], versions, choices)
-        stored = derived.load(db, "mood")
-        given = db.execute(select(ratings)).all() if stored.get("stamp") != stamp else []
-    if given:
-        fresh = _estimate(library, np.array([row[0] for row in given]), np.array([row[1:] for row in given]))
-        stored = {"stamp": np.array(stamp), "records": fresh}
-        derived.save(library, "mood", stored)
-    records = stored["records"]
+
+        def estimate(_old: derived.Arrays) -> derived.Arrays:
+            given = db.execute(select(ratings)).all()
+            rated_ids, points = np.array([row[0] for row in given]), np.array([row[1:] for row in given])
+            return {"records": _estimate(library, rated_ids, points)}
+
+        records = derived.current(library, db, "mood", stamp, estimate, itemgetter("records"))
     where = regions(records["point"])
     rated = records["deviation"][:, 0] == 0
     # Ratings of one kind pull the whole library their way, whatever it sounds like.
@@ -72,7 +73,7 @@ def estimate_moods(library: Library) -> Moods | None:
 
 def mood_features(library: Library, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Track ids, and the rows that mood is learned from: the scan's vectors blended, or the 388 raw values."""
-    from organizer.library.space import features_for, load_space
+    from organizer.library.predict.space import features_for, load_space
 
     if name != "scan":
         return features_for(library, name)

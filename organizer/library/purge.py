@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, false, func, or_, select
 
-from organizer.library.catalogue import drop_unused_analyses, is_annotated
-from organizer.library.genres import drop_unused_genres
-from organizer.library.paths import AnyPath, at_or_under, ids_at, not_in_library, spellings
-from organizer.library.schema import folders, tracks
+from organizer.library.lookup.locate import ids_at
+from organizer.library.lookup.paths import AnyPath, at_or_under, not_in_library, spellings
+from organizer.library.scan.catalogue import drop_unused_analyses, is_annotated
 from organizer.library.store import Library, among
+from organizer.library.store.genre_table import drop_unused_genres
+from organizer.library.store.schema import folders, tracks
 
 
 @dataclass

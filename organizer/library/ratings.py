@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from sqlalchemy import Connection, delete, func, insert, select
 
 from organizer.errors import OrganizerError
-from organizer.library.paths import AnyPath, ids_at
-from organizer.library.schema import ratings, tracks
-from organizer.library.sheets import export_rows, locate_rows, resolve_overlaps
+from organizer.library.lookup.locate import ids_at
+from organizer.library.lookup.paths import AnyPath
+from organizer.library.lookup.sheets import export_rows, locate_rows, resolve_overlaps
 from organizer.library.store import Library, among
+from organizer.library.store.schema import ratings, tracks
 from organizer.sheets import Row, read_sheet
 
 COLUMNS = ("path", "valence", "arousal")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, func, select
 
-from organizer.library import analysis
-from organizer.library.genres import label_counts
-from organizer.library.paths import known_folders
-from organizer.library.schema import labels, ratings, tracks
+from organizer.analysis import passes
+from organizer.library.lookup.paths import known_folders
 from organizer.library.store import Library, among
+from organizer.library.store.genre_table import label_counts
+from organizer.library.store.schema import labels, ratings, tracks
 from organizer.library.tracks import current_guesses
 
 
@@ -41,7 +41,7 @@ class Status:
 
 def library_status(library: Library, method: str | None = None) -> Status:
     guesses = current_guesses(library, method)
-    version = analysis.version("sound", library.settings)
+    version = passes.version("sound", library.settings)
     with library.read() as db:
 
         def count(*where: ColumnElement[bool]) -> int:

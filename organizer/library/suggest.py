@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from organizer.learn.active import choose
-from organizer.library.kernel import kernel_of
 from organizer.library.predict import current_verdict
-from organizer.library.space import build_lock
+from organizer.library.predict.kernel import kernel_of
+from organizer.library.predict.space import build_lock
 from organizer.library.store import Library
 
 
@@ -19,18 +19,18 @@ def suggest_tracks(
     Tracks in `pending` are about to be labelled, and count as if they were.
     """
     with build_lock(library):
-        roll, lessons, verdict = current_verdict(library, "laprls")
-        settled = np.union1d(lessons.rows, np.flatnonzero(np.isin(roll.ids, list(pending))))
+        analysed, training, verdict = current_verdict(library, "laprls")
+        settled = np.union1d(training.rows, np.flatnonzero(np.isin(analysed.ids, list(pending))))
         allowed = np.flatnonzero(
-            roll.present & ~np.isin(roll.ids, list(skip)) & ~np.isin(roll.sounds, roll.sounds[settled])
+            analysed.present & ~np.isin(analysed.ids, list(skip)) & ~np.isin(analysed.sounds, analysed.sounds[settled])
         )
-        allowed = np.sort(allowed[np.unique(roll.sounds[allowed], return_index=True)[1]])
+        allowed = np.sort(allowed[np.unique(analysed.sounds[allowed], return_index=True)[1]])
         if len(allowed) < 2:
-            return roll.ids[allowed[:count]].tolist()
+            return analysed.ids[allowed[:count]].tolist()
         if verdict:
             manifold = verdict.spread.manifold
         else:
             with library.read() as db:
-                manifold = kernel_of(library, db, roll, lessons.rows, lessons.codes).manifold
+                manifold = kernel_of(library, db, analysed, training.rows, training.codes).manifold
     doubt = 1 - verdict.confidence if verdict else None
-    return roll.ids[choose(manifold, settled, allowed, count, doubt)].tolist()
+    return analysed.ids[choose(manifold, settled, allowed, count, doubt)].tolist()

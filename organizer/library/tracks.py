@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from organizer.errors import OrganizerError
-from organizer.library.names import has_words, is_named
-from organizer.library.paths import AnyPath, ids_at
-from organizer.library.schema import genres, labels, ratings, tracks
+from organizer.library.lookup.locate import ids_at
+from organizer.library.lookup.names import has_words, is_named
+from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
+from organizer.library.store.schema import genres, labels, ratings, tracks
 from organizer.text import fold
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -
     by_genre = filter.order in ("genre", "surest", "least-sure")
     if not by_genre and filter.genre is None and filter.source is None and filter.confident is None:
         return ids
-    return ids[_Answers(db, ids, guesses).choose(filter)]
+    return ids[_TrackGenres(db, ids, guesses).choose(filter)]
 
 
 def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: "Guesses | None") -> list[Track]:
@@ -91,7 +92,7 @@ def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses:
     query = select(*stored, *tracks.c["missing", "problem", "file_genre", "file_mood"])
     rows = {row[0]: row for row in db.execute(query.where(among(tracks.c.id, wanted))).all()}
     found = [id_ for id_ in dict.fromkeys(wanted) if id_ in rows]
-    answers = _Answers(db, np.array(found, dtype=np.int64), guesses).rows()
+    answers = _TrackGenres(db, np.array(found, dtype=np.int64), guesses).rows()
     return [
         Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *answer)
         for id_, answer in zip(found, answers, strict=True)
@@ -149,7 +150,7 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     return ids
 
 
-class _Answers:
+class _TrackGenres:
     """The genres of many tracks as arrays, so that only the page asked for becomes objects."""
 
     def __init__(self, db: Connection, ids: NDArray[np.int64], guesses: "Guesses | None") -> None:

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, func, or_, select
 from organizer.audio.tags.atomic import file_digest
 from organizer.audio.tags.errors import FileChanged
 from organizer.audio.tags.write import Options, Staged, stage_undo
-from organizer.library.journal_schema import tag_runs, tag_writes
-from organizer.library.outcome import Report
-from organizer.library.rewrite import exclusive, rewrite
-from organizer.library.schema import tracks
 from organizer.library.store import Library, Progress, among
+from organizer.library.store.journal_schema import tag_runs, tag_writes
+from organizer.library.store.schema import tracks
+from organizer.library.tagging.batches import exclusive, replace_files
+from organizer.library.tagging.report import Report
 
 
 @dataclass
@@ -59,7 +59,7 @@ def _undo_run(library: Library, run_id: int, progress: Progress | None) -> Repor
     with library.read() as db:
         writes = _writes(db, run_id)
     undoer = _Undoer(run_id, Options(**vars(library.settings.tags)))
-    report = rewrite(library, writes, undoer.stage, undoer.announce, progress)
+    report = replace_files(library, writes, undoer.stage, undoer.announce, progress)
     with library.write() as db:
         db.execute(tag_writes.update().where(among(tag_writes.c.id, undoer.as_before)).values(state="undone"))
         db.execute(tag_runs.update().where(tag_runs.c.id == run_id).values(undone=True))

@@ -9,11 +9,12 @@ from sqlalchemy import select
 
 from organizer.errors import OrganizerError
 from organizer.library.adopt import adopt_tags
-from organizer.library.genres import find_genre, merge_genres, rename_genre
+from organizer.library.genres import merge_genres, rename_genre
 from organizer.library.labels import Label, read_labels, set_labels, store_labels
 from organizer.library.ratings import Rating, rate_tracks, unrate_tracks
-from organizer.library.schema import ratings
 from organizer.library.store import Library
+from organizer.library.store.genre_table import find_genre
+from organizer.library.store.schema import ratings
 from organizer.text import fold, plural
 
 STEPS = 200

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from organizer.library.records import AtOneMoment
+from organizer.library.predict.analysed import LibrarySnapshot
 from organizer.library.store import Library, revisions
 from organizer.web.jobs import describe_error
 from organizer.web.snapshot import Snapshot
@@ -84,7 +84,7 @@ class Refresher:
                     if hurried:
                         now["tracks"] = self.revisions["tracks"]
                     if due:
-                        self._refresh(AtOneMoment(self.library, db, same_tracks=hurried), now)
+                        self._refresh(LibrarySnapshot(self.library, db, same_tracks=hurried), now)
             except Exception as error:
                 self._fail(error)
                 self._wake.wait(_RETRY_SECONDS)
@@ -99,7 +99,7 @@ class Refresher:
                 self._mood_thread = threading.Thread(target=self._refresh_moods, args=[wanted], daemon=True)
                 self._mood_thread.start()
 
-    def _refresh(self, library: AtOneMoment, now: dict[str, int]) -> None:
+    def _refresh(self, library: LibrarySnapshot, now: dict[str, int]) -> None:
         """The guesses are shown as soon as they are there."""
         from organizer.library.suggest import suggest_tracks
 

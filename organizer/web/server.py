@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from organizer.errors import OrganizerError
-from organizer.library.paths import AnyPath
+from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library
 from organizer.web.app import make_app
 from organizer.web.session import Session

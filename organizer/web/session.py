@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from fastapi import Depends, Request
 
 from organizer.errors import OrganizerError
-from organizer.library.paths import AnyPath
-from organizer.library.store import BusyError, Library
+from organizer.library.lookup.paths import AnyPath
+from organizer.library.store import Library
+from organizer.library.store.errors import BusyError
 from organizer.web.history import History
 from organizer.web.jobs import Job
 from organizer.web.refresher import Refresher

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from organizer.library.records import AtOneMoment, Roll, load_roll
-from organizer.library.schema import genres, labels
+from organizer.library.predict.analysed import AnalysedTracks, LibrarySnapshot, load_analysed
+from organizer.library.store.schema import genres, labels
 
 if TYPE_CHECKING:
     from organizer.library.predict import Guesses
@@ -23,7 +23,7 @@ def row_of(sorted_ids: NDArray, track_id: int) -> int | None:
 
 @dataclass(frozen=True)
 class Snapshot:
-    roll: Roll
+    analysed: AnalysedTracks
     guesses: "Guesses"
     genres: list[str]
     # For each of `guesses.track_ids`: its label or else its guess, as a place in `genres` or -1, and which it is.
@@ -32,12 +32,12 @@ class Snapshot:
     summary: dict[str, Any]
 
     @classmethod
-    def take(cls, library: AtOneMoment) -> "Snapshot":
+    def take(cls, library: LibrarySnapshot) -> "Snapshot":
         from organizer.library.predict import guess_genres
 
         guesses = guess_genres(library)
         with library.read() as db:
-            roll = load_roll(library, db)
+            analysed = load_analysed(library, db)
             known = db.execute(select(genres.c.id, genres.c.name).order_by(genres.c.id)).all()
             given = db.execute(select(labels.c.track_id, labels.c.genre_id)).all()
         names = [row.name for row in known]
@@ -58,7 +58,7 @@ class Snapshot:
                 {"name": name, "sure": n[SURE], "unsure": n[UNSURE]} for name, n in zip(names, tally, strict=True)
             ],
         }
-        return cls(roll, guesses, names, codes, standing, summary)
+        return cls(analysed, guesses, names, codes, standing, summary)
 
     def top_guesses(self, track_id: int) -> list[tuple[str, float]]:
         row = row_of(self.guesses.track_ids, track_id)
@@ -69,6 +69,6 @@ class Snapshot:
 
     def kin(self, track_id: int, scope: str) -> list[int]:
         """The tracks of the same "album" or "artist", as the learner sees them: "Various Artists" is nobody."""
-        groups = self.roll.albums if scope == "album" else self.roll.artists
-        row = row_of(self.roll.ids, track_id)
-        return [track_id] if row is None or groups[row] < 0 else self.roll.ids[groups == groups[row]].tolist()
+        groups = self.analysed.albums if scope == "album" else self.analysed.artists
+        row = row_of(self.analysed.ids, track_id)
+        return [track_id] if row is None or groups[row] < 0 else self.analysed.ids[groups == groups[row]].tolist()

@@ -11,14 +11,14 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from organizer.errors import OrganizerError
-from organizer.library.journal_schema import tag_writes
+from organizer.library.store.journal_schema import tag_writes
 from organizer.web.jobs import Job
 from organizer.web.session import Current, Session
 from organizer.web.shapes import credits, shown, troubles
 
 if TYPE_CHECKING:
-    from organizer.library.outcome import Skipped
     from organizer.library.tagging import Plan
+    from organizer.library.tagging.report import Skipped
 
 router = APIRouter()
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from organizer.library.labels import read_labels
-from organizer.library.schema import labels, tracks
 from organizer.library.store import among
+from organizer.library.store.schema import labels, tracks
 from organizer.web.session import Current
 from organizer.web.shapes import SomeIds, TrackId, describe_tracks
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse
 from numpy.typing import NDArray
 
-from organizer.library.m3u import render
+from organizer.library.playlists.m3u import render
 from organizer.library.tracks import tracks_with
 from organizer.web.session import Current
 from organizer.web.shapes import SomeIds, TrackId, describe_tracks, shown
@@ -30,7 +30,7 @@ def _points(ids: NDArray, points: NDArray) -> JSONResponse:
 @router.get("/map/sound")
 def by_sound(session: Current) -> JSONResponse:
     """Rising ids, with coordinates from -10,000 to 10,000."""
-    from organizer.library.layout import load_layout
+    from organizer.library.similar.map_layout import load_layout
 
     with _laying_out:
         return _points(*load_layout(session.library))
@@ -55,7 +55,7 @@ def colours(session: Current) -> JSONResponse:
 
 @router.get("/graph/groups")
 def groups(session: Current) -> JSONResponse:
-    from organizer.library.explore import unreached_groups
+    from organizer.library.similar.explore import unreached_groups
 
     found = unreached_groups(session.library)
     return JSONResponse([{"ids": group.track_ids, "artists": list(map(shown, group.artists))} for group in found])
@@ -63,21 +63,21 @@ def groups(session: Current) -> JSONResponse:
 
 @router.get("/graph/around/{track_id}")
 def around(session: Current, track_id: TrackId) -> list[dict[str, Any]]:
-    from organizer.library.explore import tracks_around
+    from organizer.library.similar.explore import tracks_around
 
     return describe_tracks(session.fresh, tracks_around(session.library, track_id, AROUND))
 
 
 @router.get("/graph/between/{first}/{last}")
 def between(session: Current, first: TrackId, last: TrackId) -> list[dict[str, Any]]:
-    from organizer.library.explore import tracks_between
+    from organizer.library.similar.explore import tracks_between
 
     return describe_tracks(session.fresh, tracks_between(session.library, first, last, BETWEEN))
 
 
 @router.get("/graph/graphml")
 def graphml(session: Current) -> Response:
-    from organizer.library.explore import export_graphml
+    from organizer.library.similar.explore import export_graphml
 
     export_graphml(session.library, content := io.BytesIO())
     return Response(content.getbuffer(), media_type="application/graphml+xml")

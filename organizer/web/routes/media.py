@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from sqlalchemy import Row, select
 
 from organizer.errors import OrganizerError
-from organizer.library.schema import tracks
+from organizer.library.store.schema import tracks
 from organizer.web.session import Current, Session
 from organizer.web.shapes import TrackId
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Body
 from sqlalchemy import func, select
 
 from organizer.library.adopt import genres_in_tags
-from organizer.library.genres import label_counts
-from organizer.library.paths import known_folders
-from organizer.library.schema import labels, tracks
+from organizer.library.lookup.paths import known_folders
 from organizer.library.store import revisions
+from organizer.library.store.genre_table import label_counts
+from organizer.library.store.schema import labels, tracks
 from organizer.text import printable
 from organizer.web.session import Current
 

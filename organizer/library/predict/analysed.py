@@ -1,0 +1,127 @@
+"""Read stored analyses, and know cheaply which tracks have one."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, select
+
+from organizer.analysis import passes
+from organizer.features.layout import RECORD
+from organizer.library.store import Library, among, derived, revisions
+from organizer.library.store.schema import analyses, tracks
+
+# Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
+RECIPE = 2
+
+_CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class AnalysedTracks:
+    """The analysed tracks, by rising id.
+
+    Missing tracks stay on it, so that unplugging a disk changes no guess and their labels go on teaching.
+    """
+
+    stamp: NDArray
+    ids: NDArray
+    sounds: NDArray  # changes when a track's analyses do, and is the same for copies
+    present: NDArray
+    deep: NDArray
+    albums: NDArray
+    artists: NDArray
+    presumed: NDArray
+
+
+def digest(*parts: object) -> str:
+    hashed = hashlib.blake2b(digest_size=16)
+    for part in (RECIPE, *parts):
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return hashed.hexdigest()
+
+
+def _current(library: Library, kind: str) -> ColumnElement[bool]:
+    version = passes.version(kind, library.settings)
+    # Excerpts and whole tracks give the same quantities, so a change of that setting takes no guess away.
+    same = analyses.c.version == version if kind == "deep" else analyses.c.version.startswith(version.split()[0] + " ")
+    return (analyses.c.kind == kind) & same
+
+
+class LibrarySnapshot(Library):
+    """A library whose every read sees the same state, so that a running scan cannot outdate a result half made.
+
+    With `same_tracks` it leaves out what was scanned since the tracks were last loaded: a new track takes far longer
+    to place than a label.
+    """
+
+    def __init__(self, library: Library, db: Connection, *, same_tracks: bool = False) -> None:
+        vars(self).update(vars(library))
+        self._db, self.held_analysed = db, derived.last(library, "analysed") if same_tracks else None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        yield self._db
+
+
+def load_analysed(library: Library, db: Connection) -> AnalysedTracks:
+    if isinstance(library, LibrarySnapshot) and library.held_analysed:
+        return library.held_analysed
+    stamp = digest(revisions(db)["tracks"], [passes.version(kind, library.settings) for kind in ("sound", "deep")])
+    return derived.current(
+        library, db, "analysed", stamp, lambda old: _find_analysed(library, db), lambda kept: AnalysedTracks(**kept)
+    )
+
+
+def _find_analysed(library: Library, db: Connection) -> derived.Arrays:
+    from organizer.library.predict.related import Credits, relate
+
+    versions = select(analyses.c.audio_id, analyses.c.version)
+    sound, deep = (dict(db.execute(versions.where(_current(library, kind))).all()) for kind in ("sound", "deep"))
+    query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
+    rows = [row for row in db.execute(query) if row[1] in sound]
+    sounds = [
+        zlib.crc32(f"{sound[row[1]]}{deep.get(row[1])}".encode() + row[1]) << 32 | zlib.crc32(row[1][::-1])
+        for row in rows
+    ]
+    return relate([Credits(*row[3:]) for row in rows])._asdict() | {
+        "ids": np.array([row[0] for row in rows], np.int64),
+        "sounds": np.array(sounds, np.uint64),
+        "present": np.array([not row[2] for row in rows], bool),
+        "deep": np.array([row[1] in deep for row in rows], bool),
+    }
+
+
+def read_analyses(library: Library, db: Connection, kind: str, ids: NDArray | None = None) -> dict[int, bytes]:
+    """By rising track id. Tracks without a current analysis of that kind are left out."""
+    # The outer join makes SQLite start from the tracks; left to choose, it walks every analysis for each of them.
+    joined = tracks.outerjoin(analyses, (analyses.c.audio_id == tracks.c.audio_id) & _current(library, kind))
+    query = select(tracks.c.id, analyses.c.data).select_from(joined).order_by(tracks.c.id)
+    rows = db.execute(query if ids is None else query.where(among(tracks.c.id, ids)))
+    return {id_: data for id_, data in rows if data}
+
+
+def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:
+    """One `RECORD` for each of `ids`, which must all be analysed."""
+    found = read_analyses(library, db, "sound", ids)
+    return np.frombuffer(b"".join(found[id_] for id_ in ids.tolist()), RECORD)
+
+
+def read_deep(library: Library, db: Connection, ids: NDArray) -> dict[int, NDArray]:
+    """By place in `ids`."""
+    found = read_analyses(library, db, "deep", ids)
+    places = ((place, found.get(id_)) for place, id_ in enumerate(ids.tolist()))
+    return {place: np.frombuffer(data, "<f2").reshape(2, -1) for place, data in places if data}
+
+
+def in_chunks(values: NDArray) -> Iterator[NDArray]:
+    """All records at once would be gigabytes."""
+    return (values[start : start + _CHUNK] for start in range(0, len(values), _CHUNK))
+
+
+def read_field(library: Library, db: Connection, ids: NDArray, field: str) -> NDArray:
+    return np.concatenate([read_records(library, db, chunk)[field].copy() for chunk in in_chunks(ids)])

@@ -1,0 +1,160 @@
+"""Open a library file and hand out transactions on it."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from json import dumps
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, func, select
+from sqlalchemy.exc import DBAPIError
+
+from organizer.library.store import schema
+from organizer.library.store.errors import BusyError, LibraryError
+from organizer.settings import Settings
+from organizer.text import fold
+
+APPLICATION_ID = int.from_bytes(b"GnrO")
+# The newest migration in db/versions. Knowing it here keeps Alembic off the path of a file that is current.
+SCHEMA_REVISION = "0001"
+BUSY_SECONDS = 60
+
+Progress = Callable[[int, int], None]
+
+
+class Library:
+    """One SQLite file, created or migrated as needed. Threads may share an instance, and processes the file."""
+
+    def __init__(self, path: str | os.PathLike[str], settings: Settings | None = None) -> None:
+        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        self.settings = settings or Settings()
+        self.cache: dict[Any, Any] = {}
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(self.path)),
+            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(self._engine, "connect", _configure)
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One snapshot of the library. It neither waits for writers nor holds them up."""
+        with self._connect() as db:
+            db.exec_driver_sql("BEGIN")
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that commits unless the block raises. Writers take turns, so keep it short and unnested."""
+        with self._connect() as db:
+            db.exec_driver_sql("BEGIN IMMEDIATE")
+            yield db
+            db.commit()
+            # Move the commit from the write-ahead log into the file, so that a copy of the file alone has it.
+            # If the disk is too full for that, the commit stands all the same.
+            with suppress(DBAPIError):
+                db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+
+    @contextmanager
+    def job_lock(self, name: str, *, wait: float = 0) -> Iterator[None]:
+        """Be the only process or thread that does this job, or raise BusyError after `wait` seconds (-1: never)."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(f"{self.path}.{name}.lock")
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise BusyError(f"Another '{name}' job is running on {self.path}. Try again when it is done.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as db:
+                yield db
+        except DBAPIError as error:
+            cause = _CAUSES.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF)
+            if cause is None:
+                raise
+            raise LibraryError(f"{self.path} {cause}") from error
+
+    def _bring_up_to_date(self) -> None:
+        with self.read() as db:
+            revision = self._revision(db)
+        if revision != SCHEMA_REVISION:
+            with self.write() as db:
+                # Another process may have got there first.
+                revision = self._revision(db)
+                if revision is None:
+                    from organizer.library.store.create import create
+
+                    create(db, SCHEMA_REVISION)
+                    db.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+                elif revision != SCHEMA_REVISION:
+                    from organizer.library.store.migrate import migrate
+
+                    migrate(db, self.path, revision)
+        # Two first commands may race for this switch, and the loser is refused without waiting.
+        with self._connect() as db, suppress(DBAPIError):
+            db.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def _revision(self, db: Connection) -> str | None:
+        """The file's schema revision, or None if the file is empty."""
+        application = db.exec_driver_sql("PRAGMA application_id").scalar()
+        if application == APPLICATION_ID:
+            return db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
+        if application or db.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar():
+            raise LibraryError(f"{self.path} is another program's database, not a library. It was left untouched.")
+        return None
+
+
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "is not a library, or is damaged. It was left untouched.",
+    sqlite3.SQLITE_CORRUPT: "is damaged. It was left untouched; restore it from a backup.",
+    sqlite3.SQLITE_FULL: "cannot grow because the disk is full. Everything saved before is intact.",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Is the disk full or failing?",
+    sqlite3.SQLITE_BUSY: f"has been locked by another program for {BUSY_SECONDS} seconds.",
+    sqlite3.SQLITE_READONLY: "or its folder is read-only.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. It must be a file in a folder that you may write to.",
+}
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.create_function("fold", -1, _fold, deterministic=True)
+
+
+def _fold(*values: str | bytes | None) -> str | None:
+    """SQLite's own lower() and LIKE know only ASCII. Paths arrive as bytes."""
+    texts = [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values if value]
+    return fold(" ".join(texts)) if texts else None
+
+
+def revisions(db: Connection) -> dict[str, int]:
+    """Counters that rise whenever "tracks" (with their analyses), "labels" (with genres) or "ratings" change."""
+    return {name: value for name, value in db.execute(select(schema.revisions))}  # noqa: C416
+
+
+def among(column: ColumnElement[int], ids: Collection[int]) -> ColumnElement[bool]:
+    """`column IN ids` for any number of ids; SQLite limits the number of parameters."""
+    return column.in_(select(func.json_each(dumps([int(id_) for id_ in ids])).table_valued("value")))

@@ -1,0 +1,20 @@
+"""Lay out a new library as the migrations would, without the fifth of a second that importing Alembic takes."""
+
+from sqlalchemy import Connection
+
+from organizer.library.store import journal_schema, schema  # noqa: F401
+
+
+def create(db: Connection, revision: str) -> None:
+    schema.metadata.create_all(db, checkfirst=False)
+    counters = dict.fromkeys(counter for counter, _ in schema.WATCHED.values())
+    db.execute(schema.revisions.insert(), [{"name": counter, "value": 0} for counter in counters])
+    for table, (counter, columns) in schema.WATCHED.items():
+        changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns.split())
+        for event, condition in [("insert", "1"), ("delete", "1"), ("update", changed)]:
+            db.exec_driver_sql(
+                f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} WHEN {condition} "
+                f"BEGIN UPDATE revisions SET value = value + 1 WHERE name = '{counter}'; END"
+            )
+    db.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    db.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))

@@ -1,0 +1,153 @@
+"""Guesses, suggestions and neighbours on a scanned library."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soxr
+
+from organizer.audio.synth import RATE, encode, synthesise
+from organizer.library.labels import label_paths
+from organizer.library.predict import explain, guess_genres, space
+from organizer.library.predict.analysed import LibrarySnapshot
+from organizer.library.scan import scan
+from organizer.library.similar import distances, similar_tracks
+from organizer.library.store import Library
+from organizer.library.suggest import suggest_tracks
+from organizer.library.tracks import find_track, list_tracks
+
+STYLES = ("ambient", "folk", "techno")
+
+
+def label(library, music, count=2):
+    for style in STYLES:
+        label_paths(library, style, [music / f"{style}-{n}.mp3" for n in range(count)])
+
+
+def wrong(library, method=None):
+    return [track.path for track in list_tracks(library, method=method) if f"/{track.genre}-" not in track.path]
+
+
+@pytest.mark.parametrize("method", ["laprls", "rls", "nn", "svm", "gp", "self-taught"])
+def test_every_method_sorts_the_caricatures(scanned, music, method):
+    label(scanned, music, 3)
+    assert wrong(scanned, method) == []
+
+
+@pytest.mark.parametrize("measure", ["descriptor", "mfcc-emd", "fluctuation", "histogram"])
+def test_every_measure_works_alone(scanned, music, measure):
+    seed = find_track(scanned, music / "techno-0.mp3").id
+    paths = {track.id: track.path for track in list_tracks(scanned)}
+    found = similar_tracks(scanned, seed, 3, measure)
+    assert all("techno" in paths[id_] and id_ != seed for id_, _ in found)
+    ids = np.array([seed, *(id_ for id_, _ in found)])
+    assert distances(scanned, measure, ids)[0, 1:] == pytest.approx([distance for _, distance in found], rel=1e-3)
+
+    scanned.settings.learn.measures = [measure]
+    label(scanned, music)
+    assert list(space.load_space(scanned).fusion.weights) == [measure]
+    # The other two styles are bare tones in random keys, whose MFCCs say more about the key than the style.
+    mistakes = wrong(scanned)
+    assert not any("techno-" in path for path in mistakes)
+    assert len(mistakes) <= 1 or measure == "mfcc-emd"
+
+
+def test_one_genre_guesses_nothing(scanned, music):
+    label_paths(scanned, "folk", [music / "folk-0.mp3"])
+    guesses = guess_genres(scanned)
+    assert (guesses.best == -1).all() and not guesses.confident.any()
+    assert "two genres" in guesses.needs
+
+
+def test_clear_cases_are_confident_and_explained_by_their_own_genre(scanned, music):
+    label(scanned, music, 3)
+    track = find_track(scanned, music / "folk-5.mp3")
+    assert track.confident
+    assert {id_ for id_, _ in explain(scanned, track.id)} <= {
+        find_track(scanned, music / f"folk-{n}.mp3").id for n in range(3)
+    }
+
+
+def test_the_first_suggestions_cover_the_styles_and_skip_copies(scanned, music):
+    shutil.copy(music / "folk-0.mp3", music / "folk-copy.mp3")
+    scan(scanned)
+    paths = {track.id: track.path for track in list_tracks(scanned)}
+    assert {paths[id_].split("/")[-1].split("-")[0] for id_ in suggest_tracks(scanned, 3)} == set(STYLES)
+    label(scanned, music, 1)
+    assert len(set(suggest_tracks(scanned, 100))) == 15
+
+
+def test_format_level_and_rate_do_not_decide(scanned, music):
+    samples = synthesise("Folk", seed=50, seconds=8)
+    encode(music / "folk-a.flac", samples)
+    encode(music / "folk-b.mp3", samples * 10 ** (-10 / 20))
+    encode(music / "folk-c.wav", soxr.resample(samples, RATE, 8000), rate=8000)
+    label(scanned, music)
+    scan(scanned)
+    assert wrong(scanned) == []
+    twins = {find_track(scanned, music / name).id for name in ("folk-b.mp3", "folk-c.wav")}
+    assert {id_ for id_, _ in similar_tracks(scanned, find_track(scanned, music / "folk-a.flac").id, 2)} == twins
+
+
+def test_an_unplugged_disk_changes_no_guess(scanned, music):
+    label(scanned, music)
+    before = find_track(scanned, music / "folk-5.mp3").confidence
+    for path in music.glob("*-[01].mp3"):
+        path.unlink()
+    scan(scanned)
+    assert find_track(scanned, music / "folk-5.mp3").confidence == pytest.approx(before)
+    assert len(guess_genres(scanned).track_ids) == len(suggest_tracks(scanned, 100)) == 12
+
+
+def test_a_large_library_places_new_tracks_without_starting_again(scanned, music, make_track, monkeypatch):
+    monkeypatch.setattr(space, "SMALL", 10)
+    label(scanned, music)
+    before = space.load_space(scanned)
+    make_track(music / "folk-new.mp3", "Folk", 77, seconds=8)
+    make_track(music / "techno-5.mp3", "Techno", 78, seconds=8)
+    scan(scanned)
+    after = space.load_space(scanned)
+    assert np.array_equal(after.fusion.projections["descriptor"].axes, before.fusion.projections["descriptor"].axes)
+    assert len(after.track_ids) > len(before.track_ids) and wrong(scanned) == []
+
+    for seed in range(80, 86):
+        make_track(music / f"folk-{seed}.mp3", "Folk", seed, seconds=8)
+    scan(scanned)
+    assert space.load_space(scanned).vectors.shape[1] > before.vectors.shape[1]
+
+
+def test_another_process_gets_the_same_guesses_from_what_was_stored(scanned, music, monkeypatch):
+    label(scanned, music)
+    expected = guess_genres(scanned).confidence
+    monkeypatch.setattr(space, "_update", None)
+    with Library(scanned.path) as again:
+        assert np.array_equal(guess_genres(again).confidence, expected)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "names", [["folk-0"], ["folk-0", "folk-0"], ["folk-0", "techno-0"], ["folk-0", "techno-0", "folk-1"]]
+)
+def test_the_smallest_libraries(library, music, tmp_path, names):
+    (tmp_path / "few").mkdir()
+    paths = [shutil.copy(music / f"{name}.mp3", tmp_path / "few" / f"{n}.mp3") for n, name in enumerate(names)]
+    scan(library, [tmp_path / "few"])
+    assert len(suggest_tracks(library, 5)) == len(set(names))
+    assert len(similar_tracks(library, find_track(library, paths[0]).id, 5)) == len(names) - 1
+    for path, genre in zip(paths, "AB", strict=False):
+        label_paths(library, genre, [path])
+    assert np.isfinite(guess_genres(library).confidence).all()
+    assert [track.genre for track in list_tracks(library)] == list("ABA"[: len(names)])
+
+
+def test_a_label_can_be_answered_before_newly_scanned_tracks_are_placed(scanned, music, make_track):
+    label(scanned, music)
+    guess_genres(scanned)
+    make_track(music / "rock.mp3", "Rock")
+    with Library(scanned.path) as other:
+        scan(other)
+    label_paths(scanned, "more", [music / "folk-5.mp3"])
+    with scanned.read() as db:
+        hurried = guess_genres(LibrarySnapshot(scanned, db, same_tracks=True))
+    assert (len(hurried.track_ids), len(hurried.genres)) == (18, 4)
+    assert len(guess_genres(scanned).track_ids) == 19
