@@ -35,7 +35,7 @@ learn:
   dictionary: pca
 
 deep:
-  # The encoder for `scan --deep`: a name on huggingface.co, or a folder.
+  # The encoder for `scan --deep`: a name on huggingface.co or a folder, or a list of them.
   model: openai/whisper-tiny
 
 tags:
@@ -43,9 +43,17 @@ tags:
   keep_mtime: false
   # Tag a file that has other hard links. It becomes a file of its own, and the other names keep the old content.
   break_hard_links: false
+  # What stands between a track's genres where the format has only one value, as in ID3v2.3 and WAV's INFO.
+  separator: "; "
+  # Use the separator in every format, for a player that shows only the first of several values.
+  always_join: false
+  # Write only the main genre of a track that has several.
+  main_genre_only: false
+  # Write the parents of a sub-genre too, after it: Deep House, then House.
+  parents: false
 
 playlists:
-  # m3u8, or m3u for MPD.
+  # m3u8, m3u for MPD, rekordbox or serato.
   format: m3u8
   # relative (to the playlist) or absolute.
   paths: relative

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from organizer.library.store import journal_schema  # noqa: F401  (adds its tables to the metadata)
+from organizer.library.store import create  # noqa: F401  (brings every table into the metadata)
 from organizer.library.store.schema import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)

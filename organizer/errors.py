@@ -1,5 +1,6 @@
 """Errors that reach the user as one line."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -13,3 +14,9 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     names = {name.casefold(): name for name in known}
     close = get_close_matches(typed.casefold(), names, n=1)
     return f" Did you mean '{names[close[0]]}'?" if close else ""
+
+
+def describe_os_error(error: OSError) -> str:
+    if isinstance(error.filename, str | bytes | os.PathLike):
+        return f"{os.fsdecode(error.filename)}: {error.strerror}."
+    return f"{error}."

@@ -53,18 +53,22 @@ class LearnSettings(Section):
 
 @dataclass
 class DeepSettings(Section):
-    model: str = "openai/whisper-tiny"
+    model: str | list[str] = "openai/whisper-tiny"
 
 
 @dataclass
 class TagSettings(Section):
     keep_mtime: bool = False
     break_hard_links: bool = False
+    separator: str = field(default="; ", metadata={"min_length": 1, "max_length": 5})
+    always_join: bool = False
+    main_genre_only: bool = False
+    parents: bool = False
 
 
 @dataclass
 class PlaylistSettings(Section):
-    format: Literal["m3u8", "m3u"] = "m3u8"
+    format: Literal["m3u8", "m3u", "rekordbox", "serato"] = "m3u8"
     paths: Literal["relative", "absolute"] = "relative"
     relative_to: str = ""
     prefix: str = ""

@@ -5,11 +5,28 @@ import unicodedata
 
 # Control characters, line separators, direction overrides, and the surrogates that stand for undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# On other letters a mark may be no accent: it tells й from и, and ガ from カ.
+_ACCENTS = re.compile("(?<=[a-zA-Zα-ω])[\u0300-\u036f]+")
+# Unicode does not decompose these.
+_PLAIN = str.maketrans(
+    dict.fromkeys("‘’‚‛′`´ʼ", "'")
+    | dict.fromkeys("“”„‟″«»", '"')
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
+)
 
 
 def fold(text: str) -> str:
     """The form in which two names count as the same: letter case, spacing and Unicode composition are ignored."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def simplify(text: str) -> str:
+    """As `fold`, and also without accents on Latin letters and with plain quotes and dashes: what people type."""
+    if text.isascii():
+        return " ".join(text.lower().split())
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN).casefold())).translate(_PLAIN)
+    return " ".join(unicodedata.normalize("NFC", bare).split())
 
 
 def printable(text: object) -> str:

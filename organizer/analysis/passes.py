@@ -29,7 +29,7 @@ def prepare(kind: str, settings: Settings) -> None:
     if kind == "deep":
         from organizer.analysis.encoder_files import load_encoder
 
-        load_encoder(settings.deep.model)
+        load_encoder(str(settings.deep.model))
 
 
 def analyse(path: str, kind: str, settings: Settings) -> Analysis:
@@ -46,7 +46,7 @@ def analyse(path: str, kind: str, settings: Settings) -> Analysis:
         from organizer.features import whisper
 
         excerpts = read_excerpts(path, rate=whisper.RATE)
-        features = whisper.describe(excerpts.parts, load_encoder(settings.deep.model))
+        features = whisper.describe(excerpts.parts, load_encoder(str(settings.deep.model)))
     else:
         excerpts = read_excerpts(path, rate=spectra.RATE, whole=settings.scan.whole_tracks)
         if kind == "marsyas":

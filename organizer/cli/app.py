@@ -1,7 +1,6 @@
 """The list of commands, the options that come before a command, and the one place where errors become a line."""
 
 import io
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +12,7 @@ from typer.core import TyperGroup
 from organizer import __version__
 from organizer.cli.options import Files
 from organizer.cli.output import note, say
-from organizer.errors import OrganizerError
+from organizer.errors import OrganizerError, describe_os_error
 
 # In the order of --help. Each names a module here that has a function `command`, or a Typer called `commands`.
 COMMANDS = [
@@ -28,6 +27,7 @@ COMMANDS = [
     "list",
     "status",
     "tag",
+    "history",
     "undo",
     "playlists",
     "similar",
@@ -108,5 +108,5 @@ def main(arguments: list[str] | None = None) -> None:
             note(line)
         sys.exit(1)
     except OSError as error:
-        note(f"Error: {os.fsdecode(error.filename)}: {error.strerror}." if error.filename else f"Error: {error}.")
+        note(f"Error: {describe_os_error(error)}")
         sys.exit(1)

@@ -54,14 +54,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def track_json(track: "Track") -> dict[str, Any]:
-    return {name: getattr(track, name) for name in track.__slots__}
+    genres = [
+        {"name": each.name, "parent": each.parent, "confidence": each.confidence, "confident": each.confident}
+        for each in track.genres
+    ]
+    return {name: getattr(track, name) for name in track.__slots__} | {"genres": genres}
+
+
+def genre_text(track: "Track") -> str:
+    """For a table. Where the main genre is sure, a question mark follows a further one that is not."""
+    names = (each.name + "?" * (track.confident and not each.confident) for each in track.genres)
+    return "; ".join(names) or "-"
 
 
 def print_tracks(tracks: Sequence["Track"], *, as_json: bool = False) -> None:
     if as_json:
         print_json([track_json(track) for track in tracks])
     else:
-        print_table(["genre", "sure", "path"], ((track.genre or "-", sureness(track), track.path) for track in tracks))
+        print_table(["genre", "sure", "path"], ((genre_text(track), sureness(track), track.path) for track in tracks))
 
 
 def sureness(track: "Track") -> str:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
+from organizer.genre_names import clean_name
 from organizer.library.labels import Label, LabelReport, read_labels, store_labels
 from organizer.library.store import Library
-from organizer.library.store.genre_table import clean_name, current_names
+from organizer.library.store.genre_table import current_names
 from organizer.library.store.schema import tracks
+from organizer.library.store.steps import recorded
 from organizer.library.tagging.journal import written_by_us
 from organizer.settings import LabelSettings
 from organizer.text import fold
@@ -26,9 +28,11 @@ def adopt_tags(library: Library, only: Sequence[str] = ()) -> LabelReport:
 
     `only` takes the place of the setting `labels.only`. The user's own labels stay, and what we wrote is never adopted.
     """
-    with library.write() as db:
-        found = _adoptable(db, library.settings.labels, only)
-        return store_labels(db, {id_: Label(genre, "tags") for id_, genre in found.items()})
+    with recorded(library, "labels") as step:
+        found = _adoptable(step.db, library.settings.labels, only)
+        report = store_labels(step, {id_: Label((genre,), "tags") for id_, genre in found.items()})
+    report.step = step.number
+    return report
 
 
 def _adoptable(db: Connection, settings: LabelSettings, only: Sequence[str]) -> dict[int, str]:

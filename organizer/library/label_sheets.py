@@ -13,8 +13,9 @@ from organizer.library.lookup.locate import Found
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.lookup.sheets import export_rows, locate_rows, resolve_overlaps, sheet_folder
 from organizer.library.store import Library, among
-from organizer.library.store.genre_table import clean_name, current_names
+from organizer.library.store.genre_table import current_names
 from organizer.library.store.schema import genres, labels, sheet_rows, tracks
+from organizer.library.store.steps import recorded
 from organizer.sheets import Row, read_sheet, write_sheet
 from organizer.text import fold
 
@@ -25,7 +26,7 @@ COLUMNS = ("path", "genre")
 
 
 def import_labels(
-    library: Library, path: AnyPath, *, only_new: bool = False, skip_unknown: bool = False
+    library: Library, path: AnyPath, *, only_new: bool = False, skip_unknown: bool = False, replace: bool = False
 ) -> LabelReport:
     """Apply all of a sheet or, if it has a bad row, none of it. Rows without a genre are still to be filled in.
 
@@ -36,18 +37,20 @@ def import_labels(
     # A row that ends before the genre's column is more likely split at the wrong separator than left blank.
     blank = {row.line for row in sheet.rows if not row["genre"] and "genre" in row.cells}
     sheet.rows = [row for row in sheet.rows if row.line not in blank]
-    with library.write() as db:
+    with recorded(library, "labels") as step:
+        db = step.db
         memory = _Memory(db, sheet_folder(sheet), recall=only_new)
         located = locate_rows(db, sheet, _parse, may_be_unknown=lambda row: skip_unknown, may_fail=memory.knows)
         resolved = sorted(resolve_overlaps(sheet, located).items(), key=lambda each: each[1][0].line)
         renamed = current_names(db) if only_new else {}
         wanted = {
-            id_: Label(renamed.get(key, row["genre"]), _origin(row, found))
+            id_: Label.parse(renamed.get(key, row["genre"]), _origin(row, found))
             for id_, (row, found, key) in resolved
             if memory.is_news(row, found, id_)
         }
-        report = store_labels(db, wanted)
+        report = store_labels(step, wanted, replace=replace)
         memory.store(db, sheet.rows, [row for row, _, _ in located], {id_: row for id_, (row, _, _) in resolved})
+    report.step = step.number
     report.blank_rows = sorted(blank)
     if skip_unknown:
         report.unknown_rows = sorted({row.line for row in sheet.rows} - {row.line for row, _, _ in located})
@@ -69,7 +72,7 @@ def write_blank_sheet(path: AnyPath, chosen: "Sequence[Track]") -> None:
 def _parse(row: Row) -> str:
     if not row["genre"]:
         raise OrganizerError("it has no cell for the genre.")
-    return fold(clean_name(row["genre"]))
+    return fold(Label.parse(row["genre"]).text)
 
 
 def _origin(row: Row, found: Found) -> str:

@@ -2,31 +2,46 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import select
 
+from organizer.arguments import track_id_list
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.lookup.sheets import export_rows, locate_rows, resolve_overlaps
-from organizer.library.store import Library, among
+from organizer.library.store import Library
+from organizer.library.store.label_table import Rating, stored_ratings
 from organizer.library.store.schema import ratings, tracks
+from organizer.library.store.steps import Step, recorded
 from organizer.sheets import Row, read_sheet
+from organizer.text import plural
 
 COLUMNS = ("path", "valence", "arousal")
-
-Rating = tuple[float, float]
 
 
 def rate_tracks(library: Library, wanted: Mapping[int, Rating]) -> int:
     """Give each track its (valence, arousal), all or none. Returns their number."""
-    with library.write() as db:
-        return _store(db, {id_: _checked(*rating) for id_, rating in wanted.items()})
+    with recorded(library, "ratings") as step:
+        return store_ratings(step, wanted)
 
 
 def unrate_tracks(library: Library, track_ids: Iterable[int]) -> int:
     """Returns the number of ratings removed."""
-    with library.write() as db:
-        return db.execute(delete(ratings).where(among(ratings.c.track_id, list(track_ids)))).rowcount
+    with recorded(library, "ratings") as step:
+        rated = stored_ratings(step.db, track_id_list(track_ids))
+        step.set_ratings(dict.fromkeys(rated))
+        step.description = f"Removed {plural(len(rated), 'rating')}."
+    return len(rated)
+
+
+def store_ratings(step: Step, wanted: Mapping[int, Rating]) -> int:
+    try:
+        checked = [_checked(*rating) for rating in wanted.values()]
+    except (AttributeError, TypeError):
+        raise OrganizerError("Ratings are two numbers for each track id: {id: (valence, arousal)}.") from None
+    step.set_ratings(dict(zip(track_id_list(wanted), checked, strict=True)))
+    step.description = f"Rated {plural(len(wanted), 'track')}."
+    return len(wanted)
 
 
 def tracks_at(library: Library, paths: Sequence[AnyPath]) -> list[int]:
@@ -43,9 +58,9 @@ def import_ratings(library: Library, path: AnyPath, *, skip_unknown: bool = Fals
     sheet = read_sheet(path, COLUMNS)
     blank = {row.line for row in sheet.rows if row.cells.get("valence") == row.cells.get("arousal") == ""}
     sheet.rows = [row for row in sheet.rows if row.line not in blank]
-    with library.write() as db:
-        located = locate_rows(db, sheet, _parse, may_be_unknown=lambda row: skip_unknown)
-        count = _store(db, {id_: rating for id_, (_, _, rating) in resolve_overlaps(sheet, located).items()})
+    with recorded(library, "ratings") as step:
+        located = locate_rows(step.db, sheet, _parse, may_be_unknown=lambda row: skip_unknown)
+        count = store_ratings(step, {id_: rating for id_, (_, _, rating) in resolve_overlaps(sheet, located).items()})
     unknown = {row.line for row in sheet.rows} - {row.line for row, _, _ in located}
     return count, sorted(blank | unknown)
 
@@ -65,17 +80,3 @@ def _checked(valence: float, arousal: float) -> Rating:
         if not -1 <= value <= 1:
             raise OrganizerError(f"{name} is {value:g}, but must be from -1 to 1.")
     return float(valence), float(arousal)
-
-
-def _store(db: Connection, wanted: Mapping[int, Rating]) -> int:
-    if db.scalar(select(func.count()).where(among(tracks.c.id, wanted))) != len(wanted):
-        raise OrganizerError("A track is no longer in the library.")
-    # Writing an unchanged rating again would make the stored estimates look stale.
-    before = {id_: (valence, arousal) for id_, valence, arousal in db.execute(select(ratings))}
-    changed = {int(id_): rating for id_, rating in wanted.items() if before.get(id_) != rating}
-    if changed:
-        rows = [
-            {"track_id": id_, "valence": valence, "arousal": arousal} for id_, (valence, arousal) in changed.items()
-        ]
-        db.execute(insert(ratings).prefix_with("OR REPLACE"), rows)
-    return len(wanted)

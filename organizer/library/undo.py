@@ -43,7 +43,7 @@ def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
     with exclusive(library):
         with library.read() as db:
             standing = select(tag_writes.c.run_id).where(tag_writes.c.state == "written")
-            query = select(tag_runs).where(or_(~tag_runs.c.undone, tag_runs.c.id.in_(standing)))
+            query = select(tag_runs.c.id, tag_runs.c.undone).where(or_(~tag_runs.c.undone, tag_runs.c.id.in_(standing)))
             runs = db.execute(query.order_by(tag_runs.c.id.desc())).all()
         still_skipped = []
         for position, (run_id, tried_before) in enumerate(runs):
@@ -58,7 +58,7 @@ def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
 def _undo_run(library: Library, run_id: int, progress: Progress | None) -> Report:
     with library.read() as db:
         writes = _writes(db, run_id)
-    undoer = _Undoer(run_id, Options(**vars(library.settings.tags)))
+    undoer = _Undoer(run_id, Options(library.settings.tags.keep_mtime, library.settings.tags.break_hard_links))
     report = replace_files(library, writes, undoer.stage, undoer.announce, progress)
     with library.write() as db:
         db.execute(tag_writes.update().where(among(tag_writes.c.id, undoer.as_before)).values(state="undone"))

@@ -11,7 +11,6 @@ from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library
 from organizer.library.store.errors import BusyError
-from organizer.web.history import History
 from organizer.web.jobs import Job
 from organizer.web.refresher import Refresher
 from organizer.web.shapes import troubles
@@ -24,7 +23,6 @@ class Session:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.fresh = Refresher(library)
-        self.history = History(library)
         self.jobs: dict[str, Job] = {}  # the latest "scan", and the latest job on "files"
         self.plans: dict[str, Plan] = {}  # the preview last shown, under its name
         self._lock = threading.Lock()

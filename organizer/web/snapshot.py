@@ -39,7 +39,11 @@ class Snapshot:
         with library.read() as db:
             analysed = load_analysed(library, db)
             known = db.execute(select(genres.c.id, genres.c.name).order_by(genres.c.id)).all()
-            given = db.execute(select(labels.c.track_id, labels.c.genre_id)).all()
+            given = db.execute(
+                select(labels.c.track_id, labels.c.genre_id).where(
+                    labels.c.position == 0, labels.c.genre_id.is_not(None)
+                )
+            ).all()
         names = [row.name for row in known]
         codes = np.array([*map(names.index, guesses.genres), -1])[guesses.best]
         standing = np.where(guesses.confident, SURE, UNSURE)

@@ -45,7 +45,7 @@ def labelled(library, root, origins=False):
         paths = dict(db.execute(select(tracks.c.id, tracks.c.path)).all())
         found = read_labels(db)
     names = {id_: os.path.relpath(os.fsdecode(paths[id_]), root).replace(os.sep, "/") for id_ in found}
-    return {names[id_]: tuple(label) if origins else label.genre for id_, label in found.items()}
+    return {names[id_]: (label.text, label.origin) if origins else label.text for id_, label in found.items()}
 
 
 def sheet(folder, *rows):

@@ -1,7 +1,6 @@
 """A library of tiny files with guesses that the test chooses, for the rules of tagging and playlists."""
 
 import os
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from tag_files import bare_mp3, frame, id3v2
 from organizer.audio.identity import audio_id
 from organizer.audio.tags import read_tags
 from organizer.library.labels import label_tracks
+from organizer.library.predict import Guesses
 from organizer.library.store.schema import tracks
 from organizer.library.tagging import plan_tags, write_tags
 
@@ -64,12 +64,13 @@ class Shelf:
         names = sorted({genre for genre, _ in self.guesses.values()})
         confidence = np.array([self.guesses[id_][1] for id_ in ids])
         best = np.array([names.index(self.guesses[id_][0]) for id_ in ids], dtype=int)
-        return SimpleNamespace(
+        return Guesses(
             genres=names,
             track_ids=np.array(ids, dtype=int),
             best=best,
             confidence=confidence,
             confident=confidence >= 0.8,
+            probabilities=np.zeros((len(ids), len(names))),
         )
 
 

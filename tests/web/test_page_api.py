@@ -51,7 +51,7 @@ def post(client, path, **body):
 
 def labels(library):
     with library.read() as db:
-        return read_labels(db)
+        return {id_: (label.text, label.origin) for id_, label in read_labels(db).items()}
 
 
 def test_every_route_needs_the_token(client):

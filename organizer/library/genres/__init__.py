@@ -1,78 +1,126 @@
-"""The user's genres. Names that differ only in case or spacing are one genre, spelled as first typed."""
+"""The user's genres: count, rename, merge and nest them. Each change is one step of the history."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select, update
-from sqlalchemy.dialects.sqlite import insert
+import numpy as np
+from sqlalchemy import select
 
+from organizer.arguments import listed
 from organizer.errors import OrganizerError
-from organizer.errors import did_you_mean as did_you_mean
-from organizer.library.store import Library
-from organizer.library.store.genre_table import LONGEST_NAME as LONGEST_NAME
-from organizer.library.store.genre_table import MAX_GENRES as MAX_GENRES
-from organizer.library.store.genre_table import (
-    clean_name,
-    drop_unused_genres,
-    find_genre,
-    genre_ids,
-    label_counts,
-)
-from organizer.library.store.genre_table import current_names as current_names
-from organizer.library.store.schema import former_names, genres, labels
-from organizer.text import fold
-from organizer.text import printable as printable
+from organizer.genre_names import single_name
+from organizer.library.store import Library, among
+from organizer.library.store.genre_table import Genre, GenreTree, label_counts
+from organizer.library.store.label_table import StoredLabel, stored_labels
+from organizer.library.store.schema import labels
+from organizer.library.store.steps import Step, recorded
+from organizer.library.tracks import current_guesses
+from organizer.library.tracks.assigned import PREDICTED, AssignedGenres
 
 
 @dataclass
 class GenreCount:
+    """The tracks that have this very genre; those of its sub-genres are counted there."""
+
     name: str
     labelled: int
     confident: int = 0  # Guesses.
     unsure: int = 0
+    parent: str | None = None
 
 
 def list_genres(library: Library, method: str | None = None) -> list[GenreCount]:
-    """Every genre with its numbers of labels and guesses, by name."""
-    from organizer.library.tracks import current_guesses
-
-    guessed: Counter[tuple[str, bool]] = Counter()
+    """Every genre with its numbers of labels and guesses, by name, each followed by its sub-genres."""
     guesses = current_guesses(library, method)
     with library.read() as db:
-        counts, labelled = label_counts(db), set(db.scalars(select(labels.c.track_id)))
-    if guesses:
-        rows = zip(guesses.track_ids.tolist(), guesses.best.tolist(), guesses.confident.tolist(), strict=True)
-        guessed.update((guesses.genres[best], sure) for id_, best, sure in rows if best >= 0 and id_ not in labelled)
-    return [GenreCount(name, count, guessed[name, True], guessed[name, False]) for name, count in counts.items()]
+        counts, tree = label_counts(db), GenreTree(db)
+        assigned = AssignedGenres(db, guesses.track_ids if guesses else np.zeros(0, np.int64), guesses)
+    sure, unsure = (assigned.count(PREDICTED, confident) for confident in (True, False))
+    parents = tree.parents()
+    in_order = sorted(tree.by_id.values(), key=lambda each: [up.key for up in [each, *tree.ancestors(each.id)][::-1]])
+    return [GenreCount(name, counts[name], sure[name], unsure[name], parents[name]) for _, name, *_ in in_order]
 
 
 def rename_genre(library: Library, old: str, new: str) -> str:
     """Rename a genre or correct its spelling. Returns the new name."""
-    new = clean_name(new)
-    with library.write() as db:
-        genre = find_genre(db, old)
-        if taken := db.scalar(select(genres.c.name).where(genres.c.key == fold(new), genres.c.id != genre.id)):
-            raise OrganizerError(f"There already is a genre '{taken}'. To make one of the two, merge them.")
-        db.execute(update(genres).where(genres.c.id == genre.id).values(name=new, key=fold(new)))
-        _remember(db, genre.key, genre.id)
-    return new
+    with recorded(library, "genres") as step:
+        return rename_within(step, old, new)
 
 
 def merge_genres(library: Library, sources: Sequence[str], into: str) -> int:
-    """Move the labels of `sources` to a genre, which may be new. Returns how many moved."""
-    moved = 0
-    with library.write() as db:
-        merged = {find_genre(db, source) for source in sources}
-        target = genre_ids(db, [into])[into]
-        for genre in merged:
-            if genre.id != target:
-                moved += db.execute(update(labels).filter_by(genre_id=genre.id).values(genre_id=target)).rowcount
-                db.execute(update(former_names).filter_by(genre_id=genre.id).values(genre_id=target))
-                _remember(db, genre.key, target)
-        drop_unused_genres(db)
-    return moved
+    """Move the labels and sub-genres of `sources` to a genre, which may be new. Returns how many labels moved."""
+    with recorded(library, "genres") as step:
+        return merge_within(step, sources, into)
 
 
-def _remember(db: Connection, key: str, genre_id: int) -> None:
-    db.execute(insert(former_names).prefix_with("OR REPLACE").values(key=key, genre_id=genre_id))
+def nest_genres(library: Library, children: Sequence[str], parent: str | None) -> None:
+    """Make genres sub-genres of `parent`, which may be new, or with None of nothing."""
+    with recorded(library, "genres") as step:
+        nest_within(step, children, parent)
+
+
+def rename_within(step: Step, old: str, new: str) -> str:
+    genre, new = step.genres.find(old), single_name(new)
+    step.genres.rename(genre.id, new)
+    step.genres.set_former(genre.key, genre.id)
+    step.description = f"Renamed {genre.name} to {new}."
+    return new
+
+
+def merge_within(step: Step, sources: Sequence[str], into: str) -> int:
+    tree = step.genres
+    named = _find_all(tree, sources)
+    target = tree.rename(_ensure_one(tree, into).id, single_name(into.rpartition(">")[2]))
+    merged = {genre.id: genre for genre in named if genre.id != target.id}
+
+    # The target takes the place of a merged ancestor, and a new one that of the genres it is made of.
+    places = {_nearest_outside(tree, id_, merged) for id_ in merged}
+    if target.parent_id or target.id in places or _has_labels(step, target.id) or len(places) != 1:
+        places = {_nearest_outside(tree, target.id, merged)}
+    tree.nest(target.id, places.pop())
+    above = {each.id for each in tree.ancestors(target.id)}
+    for child in [each for each in tree.by_id.values() if each.parent_id in merged and each.id not in merged]:
+        tree.nest(child.id, _nearest_outside(tree, child.id, merged) if child.id in above else target.id)
+
+    affected = set(step.db.scalars(select(labels.c.track_id).where(among(labels.c.genre_id, merged))))
+    moved = {
+        id_: StoredLabel(tuple(dict.fromkeys(target.id if each in merged else each for each in ids)), origin)
+        for id_, (ids, origin) in stored_labels(step.db, affected).items()
+    }
+    step.set_labels(moved)
+    for key in [key for key, id_ in tree.former.items() if id_ in merged] + [each.key for each in merged.values()]:
+        tree.set_former(key, target.id)
+    tree.drop(merged)
+    step.description = f"Merged {_names(list(merged.values()) or named)} into {target.name}."
+    return len(moved)
+
+
+def nest_within(step: Step, children: Sequence[str], parent: str | None) -> None:
+    nested = _find_all(step.genres, children)
+    above = None if parent is None else _ensure_one(step.genres, parent)
+    for child in nested:
+        step.genres.nest(child.id, above.id if above else None)
+    step.description = f"Moved {_names(nested)} {f'under {above.name}' if above else 'to the top'}."
+
+
+def _find_all(tree: GenreTree, names: Sequence[str]) -> list[Genre]:
+    if not (names := listed(names)):
+        raise OrganizerError("Name at least one genre.")
+    return list(dict.fromkeys(map(tree.find, names)))
+
+
+def _ensure_one(tree: GenreTree, typed: str) -> Genre:
+    return tree.ensure(typed if isinstance(typed, str) else single_name(typed))
+
+
+def _has_labels(step: Step, genre_id: int) -> bool:
+    family = [genre.id for genre in step.genres.family(genre_id)]
+    return step.db.scalar(select(labels.c.track_id).where(among(labels.c.genre_id, family)).limit(1)) is not None
+
+
+def _nearest_outside(tree: GenreTree, id_: int, merged: dict[int, Genre]) -> int | None:
+    return next((above.id for above in tree.ancestors(id_) if above.id not in merged), None)
+
+
+def _names(genres: Sequence[Genre]) -> str:
+    return ", ".join(genre.name for genre in genres) if len(genres) <= 5 else f"{len(genres)} genres"

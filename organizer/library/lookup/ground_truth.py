@@ -27,7 +27,9 @@ def truth_in_library(library: Library, *, mood: bool) -> dict[int, Truth]:
             rows = db.execute(select(tracks.c.id, tracks.c.artist, ratings.c.valence, ratings.c.arousal).join(ratings))
             return {row.id: Truth((row.valence, row.arousal), row.artist) for row in rows}
         named = db.execute(
-            select(tracks.c.id, tracks.c.artist, genres.c.name).select_from(labels.join(genres).join(tracks))
+            select(tracks.c.id, tracks.c.artist, genres.c.name)
+            .select_from(labels.join(genres).join(tracks))
+            .where(labels.c.position == 0)
         )
         return {row.id: Truth(row.name, row.artist) for row in named}
 

@@ -17,7 +17,7 @@ from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists.m3u import Rendered, render, safe_name
 from organizer.library.store import Library
-from organizer.library.store.journal_schema import playlists
+from organizer.library.store.export_schema import playlists
 from organizer.library.tagging.report import Skipped
 from organizer.library.tracks import Track, TrackFilter, list_tracks
 from organizer.settings import PlaylistSettings

@@ -27,6 +27,18 @@ class Doubt(NamedTuple):
     confidence: float
 
 
+class FurtherGenres(NamedTuple):
+    """Guessed genres besides each track's main one, the likelier first. All arrays are (n,).
+
+    `rows`: indices into `Guesses.track_ids`. `codes`: indices into `Guesses.genres`.
+    """
+
+    rows: NDArray[np.intp] = np.zeros(0, np.intp)
+    codes: NDArray[np.intp] = np.zeros(0, np.intp)
+    confidence: NDArray[np.float64] = np.zeros(0)
+    confident: NDArray[np.bool_] = np.zeros(0, bool)
+
+
 @dataclass(frozen=True)
 class Guesses:
     """One entry for each analysed track that is not missing, labelled ones too, by rising id."""
@@ -40,6 +52,7 @@ class Guesses:
     needs: str | None = None
     accuracy: tuple[float, float, float] | None = None  # of the guesses for unlabelled tracks: low, estimate, high
     doubts: list[Doubt] = field(default_factory=list)
+    further: FurtherGenres = FurtherGenres()
 
 
 class TrainingLabels(NamedTuple):
@@ -54,7 +67,9 @@ class TrainingLabels(NamedTuple):
 
 
 def read_training_labels(db: Connection, analysed: AnalysedTracks) -> TrainingLabels:
-    pairs = db.execute(select(labels.c.track_id, labels.c.genre_id)).all()
+    pairs = db.execute(
+        select(labels.c.track_id, labels.c.genre_id).where(labels.c.position == 0, labels.c.genre_id.is_not(None))
+    ).all()
     ids, genre_ids = (np.array([pair[side] for pair in pairs], np.int64) for side in (0, 1))
     _, rows, usable = np.intersect1d(analysed.ids, ids, assume_unique=True, return_indices=True)
     used, codes = np.unique(genre_ids[usable], return_inverse=True)

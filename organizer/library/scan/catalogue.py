@@ -242,8 +242,15 @@ def _inherit(db: Connection, *, heirs: Collection[int] = (), donors: Collection[
     chosen = among(heir.c.id, heirs) if heirs else among(donor.c.id, donors)
     # The copy was not itself given the label, so it may not replace a genre that somebody else wrote there.
     origin = case((labels.c.origin == "track", "group"), else_=labels.c.origin)
-    for table, values in [(labels, (labels.c.genre_id, origin)), (ratings, (ratings.c.valence, ratings.c.arousal))]:
+    for table, values in [
+        (labels, (labels.c.position, labels.c.genre_id, origin)),
+        (ratings, (ratings.c.valence, ratings.c.arousal)),
+    ]:
         passed = select(heir.c.id, *values).where(
-            chosen, ~heir.c.missing, heir.c.audio_id == donor.c.audio_id, table.c.track_id == donor.c.id
+            chosen,
+            ~heir.c.missing,
+            heir.c.id.not_in(select(table.c.track_id).correlate(None)),
+            heir.c.audio_id == donor.c.audio_id,
+            table.c.track_id == donor.c.id,
         )
         db.execute(insert(table).prefix_with("OR IGNORE").from_select(table.c.keys(), passed))

@@ -2,13 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from json import dumps
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Connection, Table, create_engine, event, func, select
 from sqlalchemy.exc import DBAPIError
 
 from organizer.library.store import schema
@@ -18,7 +18,7 @@ from organizer.text import fold
 
 APPLICATION_ID = int.from_bytes(b"GnrO")
 # The newest migration in db/versions. Knowing it here keeps Alembic off the path of a file that is current.
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 BUSY_SECONDS = 60
 
 Progress = Callable[[int, int], None]
@@ -155,6 +155,12 @@ def revisions(db: Connection) -> dict[str, int]:
     return {name: value for name, value in db.execute(select(schema.revisions))}  # noqa: C416
 
 
-def among(column: ColumnElement[int], ids: Collection[int]) -> ColumnElement[bool]:
+def among(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
     """`column IN ids` for any number of ids; SQLite limits the number of parameters."""
     return column.in_(select(func.json_each(dumps([int(id_) for id_ in ids])).table_valued("value")))
+
+
+def insert_many(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Whole rows as tuples. For 100,000 of them, SQLAlchemy's handling of each would take longer than SQLite's."""
+    if rows:
+        db.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(table.c))})", list(rows))

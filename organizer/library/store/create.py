@@ -2,13 +2,17 @@
 
 from sqlalchemy import Connection
 
-from organizer.library.store import journal_schema, schema  # noqa: F401
+from organizer.library.store import export_schema, journal_schema, schema
+
+# Importing each part adds its tables to the one metadata.
+SCHEMA_PARTS = (schema, journal_schema, export_schema)
 
 
 def create(db: Connection, revision: str) -> None:
     schema.metadata.create_all(db, checkfirst=False)
     counters = dict.fromkeys(counter for counter, _ in schema.WATCHED.values())
     db.execute(schema.revisions.insert(), [{"name": counter, "value": 0} for counter in counters])
+    db.execute(schema.counters.insert().values(name="history", value=0))
     for table, (counter, columns) in schema.WATCHED.items():
         changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns.split())
         for event, condition in [("insert", "1"), ("delete", "1"), ("update", changed)]:

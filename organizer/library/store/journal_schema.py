@@ -1,15 +1,19 @@
 """The tables that record what we did to files outside the library. Every change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, LargeBinary, Table, Text
 
 from organizer.library.store.schema import metadata
 
 tag_runs = Table(
     "tag_runs",
     metadata,
+    # Its number in the history.
     Column("id", Integer, primary_key=True),
     # An undo has been through all its files, whether or not it could restore each.
     Column("undone", Boolean, nullable=False),
+    Column("time", Float),
+    # False while it runs and after it was cut off.
+    Column("finished", Boolean, nullable=False, server_default="1"),
 )
 
 # A row outlives a purged track: the file may come back, and its genre is then still ours.
@@ -32,6 +36,8 @@ tag_writes = Table(
     Column("old_digest", LargeBinary, nullable=False),
     Column("new_digest", LargeBinary, nullable=False),
     Column("reverse", LargeBinary, nullable=False),
+    # As JSON: the values that our fields had, for a file that has changed too much for the patch.
+    Column("old_fields", Text),
 )
 
 # Copies that may exist. Each is recorded before it is made, so that none is ever left for good.
@@ -42,13 +48,12 @@ tag_temporaries = Table(
     Column("track_id", Integer, nullable=False),
 )
 
-# A file counts as our playlist only while it has this name and this SHA-256.
-playlists = Table(
-    "playlists",
+
+# Genres that another program wrote at our request, as beets does for the plugin. They count as ours.
+plugin_writes = Table(
+    "plugin_writes",
     metadata,
-    Column("folder", LargeBinary, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("digest", LargeBinary, primary_key=True),
-    # "genre" or "mood".
-    Column("kind", Text, nullable=False),
+    Column("track_id", Integer, primary_key=True),
+    Column("genre", Text, primary_key=True),
+    Column("audio_id", LargeBinary),
 )

@@ -58,6 +58,9 @@ genres = Table(
     Column("name", Text, nullable=False),
     # The name with case and spacing folded away.
     Column("key", Text, nullable=False, unique=True),
+    Column("parent_id", ForeignKey("genres.id")),
+    # The history refers to genres that are gone, so no id may come back as another genre.
+    sqlite_autoincrement=True,
 )
 
 # Names that were renamed or merged away, so that a sheet or a tag that still has one does not bring it back.
@@ -68,13 +71,38 @@ former_names = Table(
     Column("genre_id", ForeignKey("genres.id", ondelete="CASCADE"), nullable=False),
 )
 
+# Each genre's key and colour on the page. A row outlives its genre, so that the key does not come to mean another.
+genre_slots = Table(
+    "genre_slots",
+    metadata,
+    Column("slot", Integer, primary_key=True),
+    Column("genre_id", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
+# A row for each genre of a track's label. "None of my genres" is one row without a genre.
 labels = Table(
     "labels",
     metadata,
     Column("track_id", ForeignKey("tracks.id", ondelete="CASCADE"), primary_key=True),
-    Column("genre_id", ForeignKey("genres.id"), nullable=False),
+    # 0 for the main genre.
+    Column("position", Integer, primary_key=True),
+    Column("genre_id", ForeignKey("genres.id"), index=True),
     # "track": given to this very track; "group": to its folder, album or artist; "tags": adopted from the file.
     Column("origin", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The tracks that we asked the user to label, in order. Labels that answer a question are nearer to a fair sample.
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("track_id", ForeignKey("tracks.id", ondelete="CASCADE"), nullable=False, unique=True),
+    # "teach": chosen for what it would teach; "check": drawn by lot, to measure the guesses.
+    Column("kind", Text, nullable=False),
+    # As JSON: what was guessed at the time.
+    Column("details", Text),
 )
 
 # What each row of a label sheet did when it was last applied, so that a repeated run applies only what is new.
@@ -95,6 +123,48 @@ ratings = Table(
     Column("arousal", Float, nullable=False),
 )
 
+# The history of labels, genres and ratings.
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Float, nullable=False),
+    # "labels", "genres" or "ratings".
+    Column("kind", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("tracks", Integer, nullable=False),
+    Column("undone", Boolean, nullable=False),
+    # As JSON: the genres and former names before and after.
+    Column("details", Text, nullable=False),
+)
+
+# A track's label or rating before and after a step, as JSON.
+step_changes = Table(
+    "step_changes",
+    metadata,
+    Column("step_id", ForeignKey("steps.id", ondelete="CASCADE"), primary_key=True),
+    Column("track_id", Integer, primary_key=True),
+    Column("before", Text, nullable=False),
+    Column("after", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# "history" is the number of its latest entry.
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Integer, nullable=False),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # As JSON.
+    Column("value", Text, nullable=False),
+)
+
 # Counters that triggers raise on every change, so that any process can tell cheaply whether a result is stale.
 revisions = Table(
     "revisions",
@@ -107,8 +177,8 @@ revisions = Table(
 WATCHED = {
     "tracks": ("tracks", "path audio_id missing artist album album_artist track_number compilation"),
     "analyses": ("tracks", "kind audio_id version data"),
-    "labels": ("labels", "track_id genre_id origin"),
-    "genres": ("labels", "name"),
+    "labels": ("labels", "track_id position genre_id origin"),
+    "genres": ("labels", "name parent_id"),
     "ratings": ("ratings", "track_id valence arousal"),
 }
 

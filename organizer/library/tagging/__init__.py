@@ -1,6 +1,7 @@
 """Decide which files get which genre and mood, and write them."""
 
 import os
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
@@ -18,6 +19,7 @@ from organizer.errors import OrganizerError
 from organizer.library.store import Library, Progress, among
 from organizer.library.store.journal_schema import tag_runs, tag_writes
 from organizer.library.store.schema import tracks
+from organizer.library.store.steps import next_number
 from organizer.library.tagging.batches import exclusive, replace_files, settle_if_idle, update_tracks
 from organizer.library.tagging.journal import Field, History
 from organizer.library.tagging.report import Report, Skipped
@@ -174,7 +176,7 @@ def require_moods(library: Library) -> "Moods":
 
 def write_tags(library: Library, plan: Plan, progress: Progress | None = None) -> Report:
     """Carry out a plan as one run for `undo_last`. A file that has changed since the plan is left alone."""
-    writer = _Writer(Options(**vars(library.settings.tags)))
+    writer = _Writer(Options(library.settings.tags.keep_mtime, library.settings.tags.break_hard_links))
     with exclusive(library):
         report = replace_files(library, plan.changes, writer.stage, writer.announce, progress)
         if writer.surprises:
@@ -216,7 +218,8 @@ class _Writer:
     def announce(self, db: Connection, ready: list[tuple[Change, Staged]]) -> list[int]:
         # A run whose every change was withdrawn has been deleted.
         if db.scalar(select(tag_runs.c.id).where(tag_runs.c.id == self.run_id)) is None:
-            self.run_id = db.scalar(tag_runs.insert().values(undone=False).returning(tag_runs.c.id))
+            self.run_id = next_number(db)
+            db.execute(tag_runs.insert().values(id=self.run_id, undone=False, time=time.time()))
         ids = among(tracks.c.id, [change.track_id for change, _ in ready])
         audio_ids = {row.id: row.audio_id for row in db.execute(select(tracks.c.id, tracks.c.audio_id).where(ids))}
         rows = [

@@ -6,7 +6,10 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from organizer.library.labels import read_labels
+from organizer.errors import OrganizerError
+from organizer.library.history import undo_step
+from organizer.library.labels import Label, apply_labels, read_labels
+from organizer.library.ratings import rate_tracks
 from organizer.library.store import among
 from organizer.library.store.schema import labels, tracks
 from organizer.web.session import Current
@@ -55,7 +58,10 @@ def label(session: Current, asked: Labelling) -> dict[str, Any]:
     snapshot, group = session.fresh.snapshot, asked.group
     if asked.kin and asked.tracks and snapshot:
         group = snapshot.kin(asked.tracks[0], asked.kin)
-    return session.changed(session.history.label(asked.genre, asked.tracks, group))
+    origins = dict.fromkeys(group, "group") | dict.fromkeys(asked.tracks, "track")
+    wanted = {id_: None if asked.genre is None else Label.parse(asked.genre, origin) for id_, origin in origins.items()}
+    report = apply_labels(session.library, wanted)
+    return session.changed(report.description + f" {report.spared:,} kept your own label." * bool(report.spared))
 
 
 @router.post("/rate")
@@ -65,10 +71,13 @@ def rate(
     valence: Annotated[float, Body()],
     arousal: Annotated[float, Body()],
 ) -> dict[str, Any]:
-    return session.changed(session.history.rate(track, (valence, arousal)))
+    rate_tracks(session.library, {track: (valence, arousal)})
+    return session.changed("Set the mood.")
 
 
 @router.post("/undo")
 def undo(session: Current) -> dict[str, Any]:
-    step = session.history.undo()
-    return session.changed(f"Undone: {step.said}") | {"track": step.track_id}
+    if not (undone := undo_step(session.library)):
+        raise OrganizerError("There is nothing to undo.")
+    track = undone.track_ids[0] if len(undone.track_ids) == 1 else None
+    return session.changed(f"Undone: {undone.entry.description}") | {"track": track}

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from organizer.library.genres import merge_genres, rename_genre
 from organizer.library.tracks import Order, TrackFilter, chosen_ids
 from organizer.web.session import Current
 from organizer.web.shapes import SomeIds, TrackId, describe_tracks
@@ -58,9 +59,10 @@ def why(session: Current, track_id: TrackId) -> list[dict[str, Any]]:
 
 @router.post("/genres/rename")
 def rename(session: Current, old: Annotated[str, Body()], new: Annotated[str, Body()]) -> dict[str, Any]:
-    return session.changed(session.history.rename(old, new))
+    return session.changed(f"Renamed {old} to {rename_genre(session.library, old, new)}.")
 
 
 @router.post("/genres/merge")
 def merge(session: Current, old: Annotated[str, Body()], new: Annotated[str, Body()]) -> dict[str, Any]:
-    return session.changed(session.history.merge(old, new))
+    merge_genres(session.library, [old], new)
+    return session.changed(f"Merged {old} into {new}.")

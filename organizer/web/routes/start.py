@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body
 from sqlalchemy import func, select
 
-from organizer.library.adopt import genres_in_tags
+from organizer.library.adopt import adopt_tags, genres_in_tags
 from organizer.library.lookup.paths import known_folders
 from organizer.library.store import revisions
 from organizer.library.store.genre_table import label_counts
@@ -64,4 +64,4 @@ def stop(session: Current, lane: Literal["scan", "files"]) -> None:
 
 @router.post("/adopt")
 def adopt(session: Current, only: Annotated[list[str], Body(embed=True, min_length=1)]) -> dict[str, str]:
-    return session.changed(session.history.adopt(only))
+    return session.changed(adopt_tags(session.library, only).description)

@@ -1,8 +1,8 @@
 """List tracks with the genre and mood that the current labels and ratings give them."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,7 +14,8 @@ from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.names import has_words, is_named
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
-from organizer.library.store.schema import genres, labels, ratings, tracks
+from organizer.library.store.schema import labels, ratings, tracks
+from organizer.library.tracks.assigned import LABEL, SOURCES, AssignedGenres, TrackGenre
 from organizer.text import fold
 
 if TYPE_CHECKING:
@@ -37,11 +38,13 @@ class Track:
     problem: str | None  # Why it could not be analysed.
     file_genre: str | None  # What its tags say.
     file_mood: str | None
-    genre: str | None = None  # Its label, or else the best guess.
+    genre: str | None = None  # The main genre of its label, or else of the guess.
     source: Literal["label", "predicted"] | None = None
     origin: str | None = None  # Of a label: "track", "group" or "tags".
     confidence: float | None = None  # The probability that the genre is right; 1 for a label.
     confident: bool = False
+    genres: list[TrackGenre] = field(default_factory=list)  # All of them, the main one first.
+    sounds_like: str | None = None  # If the sound contradicts its label: the genre that it suggests.
     valence: float | None = None
     arousal: float | None = None
 
@@ -52,7 +55,7 @@ class TrackFilter:
 
     paths: Sequence[AnyPath] = ()  # Files or folders.
     ids: Sequence[int] | None = None
-    genre: str | None = None
+    genre: str | None = None  # Any of the track's genres, or a parent of one.
     artist: str | None = None  # Of the track or of its album.
     album: str | None = None
     search: str | None = None  # Words that must all occur in the title, artist, album or path.
@@ -63,6 +66,7 @@ class TrackFilter:
     order: Order | None = None  # By default as in `ids`, or else by path.
     limit: int | None = None
     offset: int = 0
+    doubtful: bool = False  # Only labels that the sound contradicts; by default the worst first.
 
 
 def list_tracks(library: Library, filter: TrackFilter | None = None, method: str | None = None) -> list[Track]:
@@ -78,11 +82,15 @@ def list_tracks(library: Library, filter: TrackFilter | None = None, method: str
 
 def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -> NDArray[np.int64]:
     """All the tracks that match, in order, whatever the filter's offset and limit."""
+    if filter.doubtful:
+        wanted = None if filter.ids is None else set(filter.ids)
+        doubted = [doubt.track_id for doubt in guesses.doubts] if guesses else []
+        filter = replace(filter, ids=[id_ for id_ in doubted if wanted is None or id_ in wanted])
     ids = np.array(matching_ids(db, filter), dtype=np.int64)
     by_genre = filter.order in ("genre", "surest", "least-sure")
     if not by_genre and filter.genre is None and filter.source is None and filter.confident is None:
         return ids
-    return ids[_TrackGenres(db, ids, guesses).choose(filter)]
+    return ids[_choose(AssignedGenres(db, ids, guesses), filter)]
 
 
 def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: "Guesses | None") -> list[Track]:
@@ -92,11 +100,24 @@ def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses:
     query = select(*stored, *tracks.c["missing", "problem", "file_genre", "file_mood"])
     rows = {row[0]: row for row in db.execute(query.where(among(tracks.c.id, wanted))).all()}
     found = [id_ for id_ in dict.fromkeys(wanted) if id_ in rows]
-    answers = _TrackGenres(db, np.array(found, dtype=np.int64), guesses).rows()
-    return [
-        Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *answer)
-        for id_, answer in zip(found, answers, strict=True)
+    assigned = AssignedGenres(db, np.array(found, dtype=np.int64), guesses)
+    columns = (
+        np.array([*assigned.names, None], dtype=object)[assigned.main],
+        np.array(SOURCES, dtype=object)[assigned.source],
+        assigned.origin,
+        np.where(assigned.confidence < 0, np.array(None), assigned.confidence),
+        assigned.confident,
+    )
+    page = [
+        Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *values)
+        for id_, *values in zip(found, *(column.tolist() for column in columns), assigned.by_track(), strict=True)
     ]
+    # A doubt is about the label that the guesses saw, which may have been corrected since.
+    if doubts := {doubt.track_id: doubt for doubt in guesses.doubts} if guesses else None:
+        for track in page:
+            if (doubt := doubts.get(track.id)) and any(genre.name == doubt.label for genre in track.genres):
+                track.sounds_like = doubt.guess
+    return page
 
 
 def find_track(library: Library, path: AnyPath, method: str | None = None) -> Track:
@@ -113,9 +134,15 @@ def track_id_at(library: Library, path: AnyPath) -> int:
 
 
 def current_guesses(library: Library, method: str | None = None) -> "Guesses | None":
-    """None when there are not two genres to tell apart, which spares the import of the learners."""
+    """None when there are not two genres to tell apart, which spares the import of the learners.
+
+    "None of my genres" counts as one.
+    """
     with library.read() as db:
-        if db.execute(select(func.count(labels.c.genre_id.distinct()))).scalar_one() < 2:
+        if (
+            db.execute(select(func.count()).select_from(select(labels.c.genre_id).distinct().subquery())).scalar_one()
+            < 2
+        ):
             return None
     from organizer.library.predict import guess_genres
 
@@ -150,55 +177,28 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     return ids
 
 
-class _TrackGenres:
-    """The genres of many tracks as arrays, so that only the page asked for becomes objects."""
-
-    def __init__(self, db: Connection, ids: NDArray[np.int64], guesses: "Guesses | None") -> None:
-        self.ids = ids
-        self.genre = np.full(len(ids), None, dtype=object)
-        self.source = np.full(len(ids), None, dtype=object)
-        self.origin = np.full(len(ids), None, dtype=object)
-        self.confidence = np.full(len(ids), -1.0)
-        self.confident = np.zeros(len(ids), dtype=bool)
-        if guesses is not None and len(guesses.track_ids):
-            there = np.searchsorted(guesses.track_ids, ids).clip(max=len(guesses.track_ids) - 1)
-            here = np.flatnonzero((guesses.track_ids[there] == ids) & (guesses.best[there] >= 0))
-            there = there[here]
-            self.genre[here] = np.array(guesses.genres, dtype=object)[guesses.best[there]]
-            self.source[here] = "predicted"
-            self.confidence[here], self.confident[here] = guesses.confidence[there], guesses.confident[there]
-        query = select(labels.c.track_id, genres.c.name, labels.c.origin).join(genres)
-        given = db.execute(query.where(among(labels.c.track_id, ids.tolist()))).all()
-        if given:
-            labelled, names, origins = (np.array(column, dtype=object) for column in zip(*given, strict=True))
-            _, here, there = np.intersect1d(ids, labelled.astype(np.int64), assume_unique=True, return_indices=True)
-            self.genre[here], self.origin[here] = names[there], origins[there]
-            self.source[here], self.confidence[here], self.confident[here] = "label", 1.0, True
-
-    def choose(self, filter: TrackFilter) -> NDArray[np.intp]:
-        keep = np.ones(len(self.ids), dtype=bool)
-        if filter.genre is not None:
-            wanted = next((name for name in set(self.genre) if name and fold(name) == fold(filter.genre)), "")
-            keep &= self.genre == wanted
-        if filter.source is not None:
-            keep &= self.source == (None if filter.source == "none" else filter.source)
-        if filter.confident is not None:
-            keep &= self.confident == filter.confident
-        chosen = np.flatnonzero(keep)
-        if filter.order == "genre":
-            rank = {name: n for n, name in enumerate(sorted(set(self.genre) - {None}, key=fold))}
-            return chosen[np.argsort([rank.get(name, len(rank)) for name in self.genre[chosen]], kind="stable")]
-        if filter.order == "surest":
-            return chosen[np.lexsort((-self.confidence[chosen], self.source[chosen] != "label"))]
-        if filter.order == "least-sure":
-            return chosen[np.argsort(self.confidence[chosen], kind="stable")]
-        return chosen
-
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        """In the order of Track's fields."""
-        confidence = np.where(self.confidence < 0, np.array(None), self.confidence)
-        columns = (self.genre, self.source, self.origin, confidence, self.confident)
-        return zip(*(column.tolist() for column in columns), strict=True)
+def _choose(assigned: AssignedGenres, filter: TrackFilter) -> NDArray[np.intp]:
+    """The rows that pass the parts of a filter that need a guess, in its order."""
+    keep = np.ones(len(assigned.ids), dtype=bool)
+    if filter.genre is not None:
+        genre = assigned.tree.named(filter.genre) or assigned.tree.named(filter.genre.rpartition(">")[2])
+        keep &= assigned.having(
+            {each.name for each in assigned.tree.family(genre.id)} if genre else (), filter.confident
+        )
+    elif filter.confident is not None:
+        keep &= assigned.confident == filter.confident
+    if filter.source is not None:
+        keep &= assigned.source == SOURCES.index(None if filter.source == "none" else filter.source)
+    chosen = np.flatnonzero(keep)
+    if filter.order == "genre":
+        rank = {name: n for n, name in enumerate(sorted(assigned.names, key=fold))}
+        ranks = np.array([*map(rank.get, assigned.names), len(rank)])
+        return chosen[np.argsort(ranks[assigned.main[chosen]], kind="stable")]
+    if filter.order == "surest":
+        return chosen[np.lexsort((-assigned.confidence[chosen], assigned.source[chosen] != LABEL))]
+    if filter.order == "least-sure":
+        return chosen[np.argsort(assigned.confidence[chosen], kind="stable")]
+    return chosen
 
 
 def _add_moods(library: Library, page: list[Track]) -> None:
