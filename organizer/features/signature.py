@@ -3,12 +3,10 @@
 A signature is (30, 39): each row holds a cluster's share of the frames, its 19 means and its 19 variances.
 """
 
-from functools import cache
-
 import numpy as np
 
-from organizer.features.sonogram import BIN_HZ
-from organizer.features.spectra import Array, cosine_basis, mel_points, triangles
+from organizer.features.mel import KEPT, mel_filters
+from organizer.features.spectra import Array, cosine_basis
 
 CLUSTERS = 30
 COEFFICIENTS = 19
@@ -17,16 +15,9 @@ _VARIANCE_FLOOR = 1.0  # dB squared; the divergence divides by the variance
 _ITERATIONS = 8
 
 
-@cache
-def _filters() -> Array:
-    """The 28 of the paper's 40 filters that are centred below Nyquist, each of unit area in hertz."""
-    points = mel_points(40, 20, 16000)[:30]
-    return triangles(np.arange(129) * BIN_HZ, points) * (2 / (points[2:] - points[:-2])).astype(np.float32)
-
-
 def mfcc(power: Array) -> Array:
     """c1 to c19 of every frame that is not silent, from the paper's power spectrum (frames, 129)."""
-    energy = power @ _filters()
+    energy = power @ mel_filters(KEPT["signature"])
     level = 10 * np.log10(np.maximum(energy[energy.max(axis=1) > 1], 1))
     return level @ cosine_basis(28)[:, 1 : COEFFICIENTS + 1]
 

@@ -27,11 +27,6 @@ def magnitudes(samples: Array, *, size: int, hop: int, bins: int | None = None) 
     return result
 
 
-def mel_points(bands: int, low: float, high: float) -> NDArray[np.float64]:
-    """The corners in hertz of triangular filters equally spaced on the HTK mel scale."""
-    return np.geomspace(700 + low, 700 + high, bands + 2) - 700
-
-
 def triangles(axis: NDArray, points: NDArray) -> Array:
     """Triangles of height 1 between successive `points`, sampled at `axis`: (len(axis), len(points) - 2)."""
     rising = (axis[:, None] - points[:-2]) / (points[1:-1] - points[:-2])

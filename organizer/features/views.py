@@ -8,7 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from organizer.features.spectra import RATE, Array, Banded, averages, magnitudes, mel_points
+from organizer.features.mel import KEPT, mel_filters
+from organizer.features.spectra import RATE, Array, Banded, magnitudes
 
 TOP_HZ = 9000
 FAST_SIZE, FAST_HOP = 512, 256
@@ -32,8 +33,8 @@ class Views:
 
 
 @cache
-def _mel(size: int, bins: int, bands: int) -> Banded:
-    return Banded(averages(np.arange(bins) * RATE / size, mel_points(bands, 20, TOP_HZ)), bands // 16)
+def _mel(name: str) -> Banded:
+    return Banded(mel_filters(KEPT[name]), KEPT[name].n_mels // 16)
 
 
 def _fill_top(spectrum: Array, size: int, bandwidth: float) -> Array:
@@ -64,9 +65,9 @@ def look_at(samples: Array, *, bandwidth: float) -> Views:
     return Views(
         samples=samples,
         power=power,
-        envelopes=np.log(_mel(FAST_SIZE, power.shape[1], 32)(power) + 4e-7),
+        envelopes=np.log(_mel("fast")(power) + 4e-7),
         fine=fine,
         log_fine=log_fine,
-        levels=np.log(_mel(FINE_SIZE, FINE_BINS, 64)(np.square(fine)) + 1.2e-7),
+        levels=np.log(_mel("fine")(np.square(fine)) + 1.2e-7),
         ripple=log_fine - _local_mean(log_fine),
     )
