@@ -3,23 +3,26 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, ColumnElement, Connection, Table, create_engine, event, func, select
+from sqlalchemy import ColumnElement, Connection, NullPool, QueuePool, Table, create_engine, event, func, select
 from sqlalchemy.exc import DBAPIError
 
+from organizer.arguments import explains_os_errors, path_text
 from organizer.library.store import schema
 from organizer.library.store.errors import BusyError, LibraryError
+from organizer.library.store.files import BUSY_SECONDS, connect, is_read_only, unlock_log_files
 from organizer.settings import Settings
 from organizer.text import fold
 
 APPLICATION_ID = int.from_bytes(b"GnrO")
 # The newest migration in db/versions. Knowing it here keeps Alembic off the path of a file that is current.
 SCHEMA_REVISION = "0002"
-BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 24)  # It brought ON CONFLICT clauses.
 
 Progress = Callable[[int, int], None]
 
@@ -27,16 +30,24 @@ Progress = Callable[[int, int], None]
 class Library:
     """One SQLite file, created or migrated as needed. Threads may share an instance, and processes the file."""
 
+    @explains_os_errors
     def __init__(self, path: str | os.PathLike[str], settings: Settings | None = None) -> None:
-        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        if not isinstance(settings, Settings | None):
+            raise LibraryError("The settings must come from load_settings or parse_settings in organizer.settings.")
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise LibraryError(f"This Python has SQLite {sqlite3.sqlite_version}, and a library needs 3.24 or newer.")
+        self.path = Path(os.path.realpath(os.path.expanduser(path_text(path))))
         self.settings = settings or Settings()
         self.cache: dict[Any, Any] = {}
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
+        self.read_only = is_read_only(self.path)
+        if not self.read_only:
+            unlock_log_files(self.path)
+        # A read-only connection may not notice another user's writes, so none is kept for the next transaction.
+        pool: dict[str, Any] = (
+            {"poolclass": NullPool} if self.read_only else {"poolclass": QueuePool, "max_overflow": -1}
         )
+        self._engine = create_engine("sqlite://", creator=partial(connect, self.path, self.read_only), **pool)
         event.listen(self._engine, "connect", _configure)
         try:
             self._bring_up_to_date()
@@ -63,7 +74,10 @@ class Library:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that commits unless the block raises. Writers take turns, so keep it short and unnested."""
-        with self._connect() as db:
+        # Before 3.51.3, SQLite can lose pages if one connection commits while another starts a checkpoint (its
+        # "WAL-reset bug"). Its own locks allow that, so this one covers the checkpoint as well as the transaction.
+        busy = LibraryError(f"{self.path} {_CAUSES[sqlite3.SQLITE_BUSY]}")
+        with self._locked("write", BUSY_SECONDS, busy), self._connect() as db:
             db.exec_driver_sql("BEGIN IMMEDIATE")
             yield db
             db.commit()
@@ -72,16 +86,25 @@ class Library:
             with suppress(DBAPIError):
                 db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
-    @contextmanager
-    def job_lock(self, name: str, *, wait: float = 0) -> Iterator[None]:
+    def job_lock(self, name: str, *, wait: float = 0) -> AbstractContextManager[None]:
         """Be the only process or thread that does this job, or raise BusyError after `wait` seconds (-1: never)."""
+        busy = BusyError(f"Another '{name}' job is running on {self.path}. Try again when it is done.")
+        return self._locked(name, wait, busy)
+
+    @contextmanager
+    def _locked(self, name: str, wait: float, busy: Exception) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(f"{self.path}.{name}.lock")
+        if self.read_only:
+            raise LibraryError(f"{self.path} {_CAUSES[sqlite3.SQLITE_READONLY]}")
+        # Open to all, or one command run as root would lock the owner out. It holds nothing.
+        lock = FileLock(f"{self.path}.{name}.lock", mode=0o666)
         try:
-            lock.acquire(timeout=wait)
+            lock.acquire(timeout=wait, poll_interval=0.005)
         except Timeout:
-            raise BusyError(f"Another '{name}' job is running on {self.path}. Try again when it is done.") from None
+            raise busy from None
+        except OSError as error:
+            raise LibraryError(f"{lock.lock_file} cannot be made or locked: {error.strerror}.") from error
         try:
             yield
         finally:
@@ -102,7 +125,11 @@ class Library:
         with self.read() as db:
             revision = self._revision(db)
         if revision != SCHEMA_REVISION:
-            with self.write() as db:
+            if self.read_only:
+                raise LibraryError(f"{self.path} is read-only and not in today's format. Use a copy that is writable.")
+            # Not through `write`, whose lock file would be litter beside a file that turns out to be refused.
+            with self._connect() as db:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
                 # Another process may have got there first.
                 revision = self._revision(db)
                 if revision is None:
@@ -114,6 +141,7 @@ class Library:
                     from organizer.library.store.migrate import migrate
 
                     migrate(db, self.path, revision)
+                db.commit()
         # Two first commands may race for this switch, and the loser is refused without waiting.
         with self._connect() as db, suppress(DBAPIError):
             db.exec_driver_sql("PRAGMA journal_mode = WAL").close()

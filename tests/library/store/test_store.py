@@ -1,16 +1,19 @@
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, insert, select, update
+from sqlalchemy import create_engine, event, insert, select, update
 
 from organizer.library import store
 from organizer.library.store import Library, migrate, revisions, schema
@@ -161,3 +164,71 @@ def test_a_full_disk_is_named_and_loses_nothing(library):
         db.execute(insert(schema.derived).values(name="big", part=0, data=bytes(1_000_000)))
     with library.read() as db:
         assert db.scalars(select(schema.genres.c.name)).all() == ["Jazz"]
+
+
+AS_A_USER = """
+import os, sqlite3, sys, filelock, pytest
+from organizer.library.store import Library, schema
+from organizer.library.store.errors import LibraryError
+
+def add(name):
+    with Library("library.db") as library, library.write() as db:
+        db.execute(schema.genres.insert().values(name=name, key=name))
+
+def names():
+    with Library("library.db") as library, library.read() as db:
+        return [row.name for row in db.execute(schema.genres.select())]
+
+os.chdir(sys.argv[1])
+add("Jazz"), names()
+if os.getuid() == 0:  # Root may write to anything. Its lock file stays root's.
+    os.chown(".", 65534, 65534), os.chown("library.db", 65534, 65534), os.setuid(65534)
+for locked in "library.db", ".":
+    os.chmod(locked, 0o500)
+    assert names() == ["Jazz"] and not os.path.exists("library.db-shm")
+    with pytest.raises(LibraryError, match="read-only"):
+        add("Dub")
+    os.chmod(locked, 0o700)
+os.chmod("library.db", 0o400)
+other = sqlite3.connect("library.db")
+other.execute("SELECT * FROM genres").fetchall(), other.close()
+assert not os.access("library.db-shm", os.W_OK)
+os.chmod("library.db", 0o600)
+add("Dub")
+print(names())
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_a_library_can_be_read_while_read_only_and_written_again_afterwards():
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own are closed to other users
+        assert subprocess.check_output([sys.executable, "-c", AS_A_USER, folder], text=True) == "['Jazz', 'Dub']\n"
+
+
+def test_no_writer_can_start_during_a_checkpoint(library):
+    held = []
+
+    @event.listens_for(library._engine, "before_cursor_execute")
+    def probe(connection, cursor, statement, *rest):
+        if "wal_checkpoint" in statement:
+            with pytest.raises(BusyError), library.job_lock("write"):
+                pass
+            held.append(statement)
+
+    add_genre(library, "Jazz")
+    assert len(held) == 1
+
+
+def test_an_old_sqlite_is_refused_by_name_and_a_usable_one_gets_no_newer_syntax(tmp_path, monkeypatch):
+    sources = [path.read_text(encoding="utf-8") for path in Path(store.__file__).parents[2].rglob("*.py")]
+    assert len(sources) > 100
+    assert not [text[:80] for text in sources if re.search(r"\.returning\(|RETURNING |nulls_(last|first)", text)]
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(LibraryError, match="3.24 or newer"):
+        Library(tmp_path / "library.db")
+
+
+def test_a_path_with_the_signs_of_an_address_is_a_path(tmp_path):
+    with Library(path := tmp_path / "a?b#c%41 é.db") as library:
+        add_genre(library, "Jazz")
+    assert genre_names(path) == ["Jazz"]
