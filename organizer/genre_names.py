@@ -79,5 +79,11 @@ def is_no_genre(value: str) -> bool:
     return (
         not any(map(str.isalnum, text))
         or spelling_key(text) in _NO_GENRE_KEYS
-        or bool(_ADDRESS.search(text) or _DATE.fullmatch(text))
+        or is_web_address(text)
+        or bool(_DATE.fullmatch(text))
     )
+
+
+def is_web_address(value: str) -> bool:
+    """Whether it is one, or holds one."""
+    return bool(_ADDRESS.search(value.strip().lower()))

@@ -59,7 +59,9 @@ def _rebuild_labels() -> None:
         sqlite_with_rowid=False,
     )
     op.bulk_insert(genres, [{"id": id_, "name": name, "key": key} for key, (id_, name) in rows.items()])
-    op.bulk_insert(former_names, [{"key": key, "genre_id": new_ids[id_][0]} for key, id_ in old_former])
+    op.bulk_insert(
+        former_names, [{"key": key, "genre_id": new_ids[id_][0]} for key, id_ in old_former if key not in rows]
+    )
     op.bulk_insert(
         labels,
         [

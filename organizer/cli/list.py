@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from organizer.cli.options import JsonOption, MethodOption, open_library, with_filters
-from organizer.cli.output import note, print_table, print_tracks
+from organizer.cli.output import genre_text, note, print_table, print_tracks
 from organizer.errors import did_you_mean
 from organizer.text import fold
 
@@ -21,9 +21,13 @@ def command(
     problems: Annotated[
         bool, typer.Option("--problems", help="The files that could not be analysed, and why.")
     ] = False,
+    doubtful: Annotated[
+        bool, typer.Option("--doubtful", help="The labels that the sound contradicts, worst first.")
+    ] = False,
     order: Annotated[
-        Literal["path", "artist", "title", "genre", "least-sure", "surest"], typer.Option(help="What comes first.")
-    ] = "path",
+        Literal["path", "artist", "title", "genre", "least-sure", "surest"] | None,
+        typer.Option(help="What comes first. Default: path."),
+    ] = None,
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=0, metavar="N", help="At most N tracks.")] = None,
     method: MethodOption = None,
     as_json: JsonOption = False,
@@ -31,11 +35,14 @@ def command(
     """List tracks with their genres. A question mark follows an unsure guess."""
     from organizer.library.tracks import list_tracks
 
-    filter = replace(filter, missing=missing, problem=problems or None, order=order, limit=limit)
+    filter = replace(filter, missing=missing, problem=problems or None, doubtful=doubtful, order=order, limit=limit)
     library = open_library(ctx)
     tracks = list_tracks(library, filter, method)
     if problems and not as_json:
         print_table(["problem", "path"], ((track.problem, track.path) for track in tracks))
+    elif doubtful and not as_json:
+        rows = ((genre_text(track), track.sounds_like, track.path) for track in tracks)
+        print_table(["labelled", "sounds like", "path"], rows)
     else:
         print_tracks(tracks, as_json=as_json)
     if not tracks and not as_json:
@@ -51,7 +58,7 @@ def note_no_match(library: "Library", filter: "TrackFilter") -> None:
         folders, genres = known_folders(db), label_counts(db)
     if not folders:
         note(f"The library {library.path} has no music yet. Add some with 'organizer scan DIR'.")
-    elif filter.genre is not None and fold(filter.genre) not in map(fold, genres):
+    elif filter.genre is not None and fold(filter.genre.rpartition(">")[2]) not in map(fold, genres):
         note(f"There is no genre '{filter.genre}'.{did_you_mean(filter.genre, genres)}")
     else:
         note("No tracks match.")

@@ -68,7 +68,7 @@ def open_library(ctx: typer.Context) -> "Library":
 
 def _filter_options(
     paths: PathsArgument = None,
-    genre: Annotated[str | None, typer.Option(metavar="NAME", help="Only this genre, labelled or guessed.")] = None,
+    genre: Annotated[str | None, typer.Option(metavar="NAME", help="Only this genre or its sub-genres.")] = None,
     artist: ArtistOption = None,
     album: AlbumOption = None,
     search: Annotated[

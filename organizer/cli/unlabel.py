@@ -12,7 +12,7 @@ def command(
     paths: PathsArgument = None,
     artist: ArtistOption = None,
     album: AlbumOption = None,
-    genre: Annotated[str | None, typer.Option(metavar="NAME", help="Only the labels of this genre.")] = None,
+    genre: Annotated[str | None, typer.Option(metavar="NAME", help="Take off only this genre.")] = None,
     from_tags: Annotated[bool, typer.Option("--from-tags", help="Only the labels adopted from tags.")] = False,
 ) -> None:
     """Take labels away, so that the tracks are guessed again."""
@@ -24,4 +24,4 @@ def command(
     removed = unlabel_paths(
         library, paths or (), artist=artist, album=album, genre=genre, origin="tags" if from_tags else None
     )
-    say(f"Removed {plural(removed, 'label')}.")
+    say(f"Removed {plural(removed, 'label')}." + " 'organizer undo --labels' takes that back." * bool(removed))

@@ -115,7 +115,7 @@ def test_rename_and_merge(library, root):
 
 def test_adopting_tags_with_aliases_and_a_chosen_few(library, root):
     library.settings.labels.aliases = {"rap": "Hip-Hop"}
-    assert genres_in_tags(library) == {"Pop": 2, "Disco": 1, "Hip-Hop": 1}
+    assert genres_in_tags(library) == {"Pop": 3, "Disco": 1, "Hip-Hop": 1}
     label_paths(library, "Mine", [root / "Abba/Hits/02.mp3"])
     adopt_tags(library, only=["Pop"])
     assert labelled(library, root, origins=True) == {

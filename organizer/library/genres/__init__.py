@@ -62,7 +62,8 @@ def nest_genres(library: Library, children: Sequence[str], parent: str | None) -
 def rename_within(step: Step, old: str, new: str) -> str:
     genre, new = step.genres.find(old), single_name(new)
     step.genres.rename(genre.id, new)
-    step.genres.set_former(genre.key, genre.id)
+    if new != genre.name:
+        step.genres.set_former(genre.key, genre.id)
     step.description = f"Renamed {genre.name} to {new}."
     return new
 
@@ -73,14 +74,14 @@ def merge_within(step: Step, sources: Sequence[str], into: str) -> int:
     target = tree.rename(_ensure_one(tree, into).id, single_name(into.rpartition(">")[2]))
     merged = {genre.id: genre for genre in named if genre.id != target.id}
 
-    # The target takes the place of a merged ancestor, and a new one that of the genres it is made of.
-    places = {_nearest_outside(tree, id_, merged) for id_ in merged}
-    if target.parent_id or target.id in places or _has_labels(step, target.id) or len(places) != 1:
-        places = {_nearest_outside(tree, target.id, merged)}
-    tree.nest(target.id, places.pop())
-    above = {each.id for each in tree.ancestors(target.id)}
+    # The target takes the place of its outermost merged ancestor or, if it is new, of the genres that it is made of.
+    replaced = [each for each in tree.ancestors(target.id) if each.id in merged][-1:]
+    if not (target.parent_id or _has_labels(step, target.id)):
+        replaced = [each for each in merged.values() if not any(up.id in merged for up in tree.ancestors(each.id))]
+    if len(places := {each.parent_id for each in replaced}) == 1:
+        tree.nest(target.id, places.pop())
     for child in [each for each in tree.by_id.values() if each.parent_id in merged and each.id not in merged]:
-        tree.nest(child.id, _nearest_outside(tree, child.id, merged) if child.id in above else target.id)
+        tree.nest(child.id, target.id)
 
     affected = set(step.db.scalars(select(labels.c.track_id).where(among(labels.c.genre_id, merged))))
     moved = {
@@ -116,10 +117,6 @@ def _ensure_one(tree: GenreTree, typed: str) -> Genre:
 def _has_labels(step: Step, genre_id: int) -> bool:
     family = [genre.id for genre in step.genres.family(genre_id)]
     return step.db.scalar(select(labels.c.track_id).where(among(labels.c.genre_id, family)).limit(1)) is not None
-
-
-def _nearest_outside(tree: GenreTree, id_: int, merged: dict[int, Genre]) -> int | None:
-    return next((above.id for above in tree.ancestors(id_) if above.id not in merged), None)
 
 
 def _names(genres: Sequence[Genre]) -> str:

@@ -125,6 +125,8 @@ class GenreTree:
         self.drop(self.by_id.keys() - used - {above.id for id_ in used for above in self.ancestors(id_)})
 
     def _keep(self, genre: Genre) -> Genre:
+        if self.former.get(genre.key, genre.id) != genre.id:
+            self.set_former(genre.key, None)
         self.by_id[genre.id], self._ids[genre.key] = genre, genre.id
         return genre
 

@@ -80,9 +80,7 @@ class Step:
         self.number = next_number(self.db)
         row = {"kind": self.kind, "description": self.description, "tracks": len(self._changes), "undone": False}
         self.db.execute(insert(steps).values(id=self.number, time=time.time(), details=json.dumps(details), **row))
-        text = cache(lambda value: json.dumps(value, separators=(",", ":")))
-        rows = [(self.number, id_, text(old), text(new)) for id_, (old, new) in self._changes.items()]
-        insert_many(self.db, step_changes, rows)
+        _insert_changes(self.db, self.number, self._changes)
         _forget_oldest(self.db)
 
 
@@ -94,10 +92,30 @@ def recorded(library: Library, kind: Kind) -> Iterator[Step]:
         step.record()
 
 
+def extend_step(db: Connection, number: int, wanted: Mapping[int, StoredLabel]) -> bool:
+    """Label more tracks as part of an earlier step, such as the rest of an album that a scan has just found.
+
+    Tracks that have a label, or that the step has dealt with, stay as they are. False if the step no longer stands.
+    """
+    if db.scalar(select(steps.c.id).filter_by(id=number, undone=False)) is None:
+        return False
+    done = {*db.scalars(select(step_changes.c.track_id).filter_by(step_id=number)), *stored_labels(db, wanted)}
+    new = {id_: label for id_, label in wanted.items() if id_ not in done}
+    write_labels(db, new)
+    _insert_changes(db, number, {id_: (None, label) for id_, label in new.items()})
+    db.execute(update(steps).filter_by(id=number).values(tracks=steps.c.tracks + len(new)))
+    return True
+
+
 def next_number(db: Connection) -> int:
     """Steps and runs of tagging share one sequence, so that `undo N` can mean either."""
     db.execute(update(counters).filter_by(name="history").values(value=counters.c.value + 1))
     return db.execute(select(counters.c.value).filter_by(name="history")).scalar_one()
+
+
+def _insert_changes(db: Connection, number: int, changes: Mapping[int, tuple[Any, Any]]) -> None:
+    text = cache(lambda value: json.dumps(value, separators=(",", ":")))
+    insert_many(db, step_changes, [(number, id_, text(old), text(new)) for id_, (old, new) in changes.items()])
 
 
 def _differences(before: Mapping[Any, Any], after: Mapping[Any, Any]) -> list[tuple[Any, Any, Any]]:

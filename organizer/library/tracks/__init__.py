@@ -167,8 +167,8 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     if filter.search:
         where.append(has_words(filter.search))
     orders: dict[str | None, list[ColumnElement[Any]]] = {
-        "artist": [tracks.c.artist.collate("nocase").nulls_last(), tracks.c.album, tracks.c.track_number],
-        "title": [tracks.c.title.collate("nocase").nulls_last()],
+        "artist": [tracks.c.artist.is_(None), tracks.c.artist.collate("nocase"), tracks.c.album, tracks.c.track_number],
+        "title": [tracks.c.title.is_(None), tracks.c.title.collate("nocase")],
     }
     ids = list(db.scalars(select(tracks.c.id).where(*where).order_by(*orders.get(filter.order, []), tracks.c.path)))
     if filter.ids is not None and filter.order is None:
