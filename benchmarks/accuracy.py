@@ -8,41 +8,29 @@ Figures are per cent of the unlabelled tracks, over seeded draws of labels.
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from trials import MEASURES, Collection, load_collection
+from trials import Collection, load_collection, percent
 
+from organizer.learn import learner as learning
 from organizer.learn import spread
 from organizer.learn.active import choose
-from organizer.learn.manifold import Manifold
-from organizer.learn.spread import SelfTrainingSample
-from organizer.learn.verdict import Verdict, judge
+from organizer.learn.learner import Learner
+from organizer.learn.training import TrainingLabels
+from organizer.learn.verdict import Verdict
+from organizer.settings import LearnSettings, Settings, parse_settings
 from organizer.similarity import geometry
 
 
-class Learner:
-    def __init__(self, collection: Collection, manifold: Manifold, rounds: int = spread.ROUNDS) -> None:
-        self.truth, self.manifold, self.sample, self.rounds = (
-            collection.truth,
-            manifold,
-            SelfTrainingSample.of(manifold),
-            rounds,
-        )
-
-    def __call__(self, rows: np.ndarray, given: np.ndarray | None = None) -> tuple[np.ndarray, Verdict | None]:
-        """Which tracks are guessed right. `given` are the labels if they are not the true ones."""
-        genres, codes = np.unique(self.truth[rows] if given is None else given, return_inverse=True)
-        if len(genres) < 2:
-            return np.zeros(len(self.truth), bool), None
-        verdict = judge(self.manifold, self.sample, rows, codes, rounds=self.rounds)
-        return genres[verdict.best] == self.truth, verdict
-
-
-def percent(values: list[np.ndarray]) -> str:
-    joined = np.concatenate(values)
-    return f"{100 * joined.mean():.1f}" if len(joined) else "-"
+def guess(
+    collection: Collection, learner: Learner, rows: np.ndarray, given: np.ndarray | None = None
+) -> tuple[np.ndarray, Verdict | None]:
+    """Which tracks are guessed right. `given` are the labels if they are not the true ones."""
+    verdict = learner.guess(TrainingLabels(rows, collection.truth[rows] if given is None else given))
+    return (verdict.best if verdict else -1) == collection.truth, verdict
 
 
 def report(collection: Collection, learner: Learner, per_genre: int, draws: int, wrong: float) -> str:
@@ -51,14 +39,14 @@ def report(collection: Collection, learner: Learner, per_genre: int, draws: int,
         rows, random = collection.draw(per_genre, seed), np.random.default_rng(seed)
         given, mistaken = collection.truth[rows], random.permutation(len(rows))[: round(wrong * len(rows))]
         given[mistaken] = (given[mistaken] + random.integers(1, collection.genres, len(mistaken))) % collection.genres
-        hits, verdict = learner(rows, given)
+        hits, verdict = guess(collection, learner, rows, given)
         assert verdict
         hits, confident, confidence = (
             np.delete(values, rows) for values in (hits, verdict.confident, verdict.confidence)
         )
         right.append(hits), sure.append(confident), precise.append(hits[confident]), stated.append(confidence)
         hidden = collection.truth == seed % collection.genres
-        if verdict := learner(rows[~hidden[rows]])[1]:
+        if verdict := guess(collection, learner, rows[~hidden[rows]])[1]:
             intruders.append(verdict.confident[hidden])
     columns = {"accuracy": right, "mean confidence": stated, "confident": sure, "precision": precise}
     return ", ".join(f"{name} {percent(values)}" for name, values in (columns | {"intruders": intruders}).items())
@@ -71,36 +59,49 @@ def guided(collection: Collection, learner: Learner, budget: int, draws: int) ->
         blind = np.random.default_rng(seed).permutation(everyone)[:budget]
         asked = blind[:3]
         while len(asked) < budget:
-            verdict = learner(asked)[1]
+            verdict = guess(collection, learner, asked)[1]
             count, doubt = min(5, budget - len(asked)), 1 - verdict.confidence if verdict else None
-            asked = np.r_[asked, choose(learner.manifold, asked, np.delete(everyone, asked), count, doubt)]
+            manifold = learner.kernel(TrainingLabels(asked, collection.truth[asked])).manifold
+            asked = np.r_[asked, choose(manifold, asked, np.delete(everyone, asked), count, doubt)]
         for found, rows in zip(hits, (blind, asked), strict=True):
-            found.append(np.delete(learner(rows)[0], np.r_[blind, asked]))
+            found.append(np.delete(guess(collection, learner, rows)[0], np.r_[blind, asked]))
     return f"blind {percent(hits[0])}, suggested {percent(hits[1])}"
 
 
-def ablations(collection: Collection, measures: tuple[str, ...]) -> Iterator[tuple[str, Learner]]:
-    whole, unrelated = collection.manifold(measures), collection.unrelated()
-    yield "everything", Learner(collection, whole)
-    yield "exact kernel", Learner(collection, collection.manifold(measures, rank=None))
-    yield "no album or artist edges", Learner(collection, unrelated.manifold(measures))
-    yield "no neighbour graph", Learner(collection, collection.manifold(measures, smoothing=0))
-    yield "no self-training", Learner(collection, whole, rounds=0)
-    with patch.object(spread, "unfairness", return_value=0):
-        yield "no balancing", Learner(collection, whole)
+def using(measures: list[str]) -> Settings:
+    return parse_settings({"learn": {"measures": measures}})
+
+
+def ablations(collection: Collection, measures: list[str]) -> Iterator[tuple[str, Learner]]:
+    """Each learner is used while its part is switched off."""
+    sounds = collection.learner(using(measures)).sounds
+    yield "everything", Learner(sounds)
+    yield "no album or artist edges", Learner(sounds.unrelated())
+    switches = {
+        "exact kernel": patch.object(learning, "fit_manifold", partial(learning.fit_manifold, rank=None)),
+        "no neighbour graph": patch.object(learning, "SMOOTHING", 0),
+        "no self-training": patch.object(learning, "ROUNDS", 0),
+        "no balancing": patch.object(spread, "unfairness", return_value=0),
+    }
+    for name, switch in switches.items():
+        with switch:
+            yield name, Learner(sounds)
     with patch.object(geometry, "_discount", lambda differences, _: np.eye(differences.shape[1], dtype="f4")):
-        yield "no whitening within tracks", Learner(collection, collection.manifold(measures))
+        yield "no whitening within tracks", collection.learner(using(measures))
     for measure in measures:
-        yield f"no {measure}", Learner(collection, collection.manifold([m for m in measures if m != measure]))
-    yield "plain RLS", Learner(collection, unrelated.manifold(measures, smoothing=0), rounds=0)
+        yield f"no {measure}", collection.learner(using([m for m in measures if m != measure]))
+    yield "plain RLS", Learner(sounds, plain=True)
 
 
-def ablate(collection: Collection, measures: tuple[str, ...], per_genre: int, draws: int) -> None:
+def ablate(collection: Collection, measures: list[str], per_genre: int, draws: int) -> None:
     counts = [np.random.default_rng(seed).choice([1, 2, 4, 8, 12], collection.genres) for seed in range(draws)]
     even = [collection.draw(per_genre, seed) for seed in range(draws)]
     uneven = [collection.draw(counts[seed], seed) for seed in range(draws)]
     for name, learner in ablations(collection, measures):
-        found = [percent([np.delete(learner(rows)[0], rows) for rows in drawn]) for drawn in (even, uneven)]
+        found = [
+            percent([np.delete(guess(collection, learner, rows)[0], rows) for rows in drawn])
+            for drawn in (even, uneven)
+        ]
         print(f"  {name}: {found[0]}; with 1 to 12 labels a genre {found[1]}", flush=True)
 
 
@@ -110,18 +111,18 @@ def main() -> None:
     parser.add_argument("--per-genre", type=int, nargs="+", default=[5])
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--deep", action="store_true")
-    parser.add_argument("--measures", nargs="+", choices=MEASURES, default=MEASURES)
+    parser.add_argument("--measures", nargs="+", default=[m for m in LearnSettings().measures if m != "deep"])
     parser.add_argument("--tracks-per-genre", type=int, help="use only so many tracks, for a small library")
     parser.add_argument("--wrong", type=float, default=0, help="the share of labels to falsify")
     parser.add_argument("--guided", action="store_true", help="also compare suggested labels with blind ones")
     parser.add_argument("--ablation", action="store_true", help="also switch each part off in turn")
     arguments = parser.parse_args()
-    measures = (*arguments.measures, *["deep"] * arguments.deep)
+    measures = arguments.measures + ["deep"] * arguments.deep
     for folder in arguments.folders:
         collection = load_collection(folder, deep=arguments.deep)
         if arguments.tracks_per_genre:
             collection = collection.take(collection.draw(arguments.tracks_per_genre, 0))
-        learner = Learner(collection, collection.manifold(measures))
+        learner = collection.learner(using(measures))
         for count in arguments.per_genre:
             print(
                 f"{collection.name}, {count} a genre:",

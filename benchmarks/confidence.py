@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from trials import Collection, load_collection
 
 from organizer.learn.confidence import Coefficients, Correction, Evidence, among_strangers, both_right, sigmoid
-from organizer.learn.spread import SelfTrainingSample, Spread
+from organizer.learn.training import TrainingLabels
 from organizer.learn.verdict import hold_out
 
 DRAWS = 12
@@ -44,8 +44,7 @@ def variants(collection: Collection) -> Iterator[tuple[Collection, float]]:
 
 def run_trials(whole: Collection) -> Iterator[Trial]:
     for collection, weight in variants(whole):
-        manifold, truth = collection.manifold(), collection.truth
-        sample, everyone = SelfTrainingSample.of(manifold), np.arange(len(truth))
+        learner, truth, everyone = collection.learner(), collection.truth, np.arange(len(collection.truth))
         for seed in range(DRAWS):
             random = np.random.default_rng(seed)
             draws = [collection.draw(count, seed) for count in (1, 2, 5, 10)]
@@ -56,8 +55,8 @@ def run_trials(whole: Collection) -> Iterator[Trial]:
                 for hidden in (-1, seed % collection.genres):
                     rows = drawn[truth[drawn] != hidden]
                     genres, codes = np.unique(truth[rows], return_inverse=True)
-                    if len(genres) > 1:
-                        spread = Spread(manifold, sample, rows, codes)
+                    if verdict := learner.guess(TrainingLabels(rows, codes)):
+                        spread, manifold = verdict.spread, verdict.spread.manifold
                         scores, (places, held) = spread.scores(manifold, everyone), hold_out(spread)
                         evidence = Evidence.gather(spread, manifold, scores, scores.final.argmax(axis=1))
                         outcomes = genres[evidence.chosen] == truth, truth == hidden

@@ -1,60 +1,63 @@
-"""A scanned collection whose right genres are known, and random draws of labels from it.
+"""A scanned collection whose right genres are known, the product's learner for it, and random draws of labels.
 
-The answers for the folder `music` are in `music.csv` beside it, with the columns path and genre.
+The answers for the folder `music` are in `music.csv` beside it, with the columns path and genre. Further columns,
+such as artist, are kept for the benchmarks that want them.
 """
 
+import csv
 import os
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 
-from organizer.learn.groups import Groups
-from organizer.learn.manifold import Manifold, adjacency, fit_manifold
-from organizer.library.predict.analysed import load_analysed, read_deep, read_records
+from organizer.learn.learner import Learner
+from organizer.library.predict import default_learner
+from organizer.library.predict.analysed import load_analysed
 from organizer.library.scan import scan
-from organizer.library.store import Library
-from organizer.library.store.schema import tracks
-from organizer.sheets import read_sheet
-from organizer.similarity.graph import SHORTLIST, exact_emds, neighbour_graph, with_exact_emd
-from organizer.similarity.measures import Fusion
-from organizer.similarity.neighbours import nearest
-
-MEASURES = ("descriptor", "mfcc-emd", "fluctuation", "histogram")
+from organizer.library.store import Library, among
+from organizer.library.store.schema import analyses, tracks
+from organizer.settings import Settings
 
 
 @dataclass(frozen=True)
 class Collection:
+    """A row is a track, by rising id."""
+
     name: str
-    truth: np.ndarray
-    records: np.ndarray
-    albums: np.ndarray
-    artists: np.ndarray
-    deep: dict[int, np.ndarray]
+    library: Path
+    ids: np.ndarray
+    answers: np.ndarray  # each track's row of the answer sheet, as a dictionary
+
+    def column(self, name: str) -> np.ndarray:
+        return np.array([answer.get(name) or "" for answer in self.answers])
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """Each track's genre, numbered in the order of the names."""
+        return np.unique(self.column("genre"), return_inverse=True)[1]
 
     @property
     def genres(self) -> int:
         return int(self.truth.max()) + 1
 
     def take(self, rows: np.ndarray) -> "Collection":
-        truth = np.unique(self.truth[rows], return_inverse=True)[1]
-        return Collection(self.name, truth, self.records[rows], self.albums[rows], self.artists[rows], {})
+        return replace(self, ids=self.ids[np.sort(rows)], answers=self.answers[np.sort(rows)])
 
-    def unrelated(self) -> "Collection":
-        return replace(self, albums=np.full_like(self.albums, -1), artists=np.full_like(self.artists, -1))
-
-    def manifold(self, measures: Sequence[str] = MEASURES, **options: float | None) -> Manifold:
-        """What a library of these tracks would build."""
-        fusion = Fusion.fit(measures, self.records, self.deep)
-        vectors, rows = fusion.embed(self.records, self.deep), np.arange(len(self.truth))
-        candidates, squares = nearest(vectors, rows, SHORTLIST)
-        if "mfcc-emd" in measures:
-            emds = exact_emds(rows, candidates, lambda needed: self.records["signature"][needed])
-            squares = with_exact_emd(rows, candidates, squares, vectors[:, fusion.columns["mfcc-emd"]], emds)
-        graph = adjacency(*neighbour_graph(candidates, squares))
-        return fit_manifold(vectors, graph, Groups.join(vectors, self.albums, self.artists), **options)
+    def learner(self, settings: Settings | None = None, analysed_as: Mapping[int, bytes] = {}) -> Learner:
+        """That of a library which holds just these tracks. `analysed_as` replaces the analyses of some rows."""
+        with tempfile.TemporaryDirectory() as scratch, Library(shutil.copy(self.library, scratch), settings) as library:
+            with library.write() as db:
+                db.execute(delete(tracks).where(~among(tracks.c.id, self.ids)))
+                for row, data in analysed_as.items():
+                    audio_id = select(tracks.c.audio_id).filter_by(id=int(self.ids[row])).scalar_subquery()
+                    db.execute(update(analyses).filter_by(kind="sound", audio_id=audio_id).values(data=data))
+            return default_learner(library)[1]
 
     def draw(self, per_genre: int | Sequence[int], seed: int) -> np.ndarray:
         """So many rows of each genre, but at most two thirds of it."""
@@ -66,15 +69,17 @@ class Collection:
 
 def load_collection(folder: Path, *, deep: bool = False) -> Collection:
     """The scan is kept beside the folder, as `music.db`."""
-    folder = folder.resolve()
-    answers = {row["path"]: row["genre"] for row in read_sheet(f"{folder}.csv", ("path", "genre")).rows}
+    with open(f"{folder}.csv", encoding="utf-8-sig", newline="") as sheet:
+        answers = {row["path"]: row for row in csv.DictReader(sheet)}
     with Library(f"{folder}.db") as library:
-        scan(library, [folder], kinds=["deep"] * deep)
+        scan(library, [folder.resolve()], kinds=["deep"] * deep)
         with library.read() as db:
-            analysed = load_analysed(library, db)
-            paths = {row.id: os.path.relpath(os.fsdecode(row.path), folder) for row in db.execute(select(tracks))}
-            rows = np.array(sorted(range(len(analysed.ids)), key=lambda row: paths[analysed.ids[row]]))
-            ids = analysed.ids[rows]
-            truth = np.unique([answers[paths[id_]] for id_ in ids], return_inverse=True)[1]
-            records, deeps = read_records(library, db, ids), read_deep(library, db, ids)
-    return Collection(folder.name, truth, records, analysed.albums[rows], analysed.artists[rows], deeps)
+            ids = load_analysed(library, db).ids
+            paths = {row.id: os.fsdecode(row.path) for row in db.execute(select(tracks.c.id, tracks.c.path))}
+    rows = [answers[os.path.relpath(paths[id_], folder.resolve())] for id_ in ids]
+    return Collection(folder.name, library.path, ids, np.array(rows))
+
+
+def percent(values: Sequence[np.ndarray]) -> str:
+    joined = np.concatenate(values)
+    return f"{100 * joined.mean():.1f}" if len(joined) else "-"

@@ -6,7 +6,7 @@ import numpy as np
 
 from organizer.learn.active import choose
 from organizer.library.predict import current_verdict
-from organizer.library.predict.kernel import kernel_of
+from organizer.library.predict.kernel import StoredLearner
 from organizer.library.predict.space import build_lock
 from organizer.library.store import Library
 
@@ -19,7 +19,7 @@ def suggest_tracks(
     Tracks in `pending` are about to be labelled, and count as if they were.
     """
     with build_lock(library):
-        analysed, training, verdict = current_verdict(library, "laprls")
+        analysed, _, training, verdict = current_verdict(library, "laprls")
         settled = np.union1d(training.rows, np.flatnonzero(np.isin(analysed.ids, list(pending))))
         allowed = np.flatnonzero(
             analysed.present & ~np.isin(analysed.ids, list(skip)) & ~np.isin(analysed.sounds, analysed.sounds[settled])
@@ -31,6 +31,6 @@ def suggest_tracks(
             manifold = verdict.spread.manifold
         else:
             with library.read() as db:
-                manifold = kernel_of(library, db, analysed, training.rows, training.codes).manifold
+                manifold = StoredLearner(library, db, analysed).kernel(training).manifold
     doubt = 1 - verdict.confidence if verdict else None
     return analysed.ids[choose(manifold, settled, allowed, count, doubt)].tolist()

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
-from organizer.learn.spread import ROUNDS
-from organizer.learn.verdict import Verdict, judge
+from organizer.learn.learner import Learner
+from organizer.learn.training import TrainingLabels
+from organizer.learn.verdict import Verdict
 from organizer.library.predict.analysed import AnalysedTracks, load_analysed
-from organizer.library.predict.kernel import kernel_of
-from organizer.library.predict.space import build_lock, features_for
+from organizer.library.predict.kernel import StoredLearner, feature_rows, sounds_of
+from organizer.library.predict.space import build_lock
 from organizer.library.store import Library, derived, revisions
 from organizer.library.store.genre_table import MAX_GENRES
 from organizer.library.store.schema import genres, labels
@@ -55,18 +56,17 @@ class Guesses:
     further: FurtherGenres = FurtherGenres()
 
 
-class TrainingLabels(NamedTuple):
-    """The labels of analysed tracks.
+class Learned(NamedTuple):
+    """What the learner made of a library. Rows index `analysed`, and codes `genres`."""
 
-    `rows`: (n,) indices into `AnalysedTracks`. `codes`: (n,) indices into `genres`.
-    """
-
+    analysed: AnalysedTracks
     genres: list[str]
-    rows: NDArray
-    codes: NDArray
+    labels: TrainingLabels
+    verdict: Verdict | None  # None without labels of two genres
 
 
-def read_training_labels(db: Connection, analysed: AnalysedTracks) -> TrainingLabels:
+def read_training_labels(db: Connection, analysed: AnalysedTracks) -> tuple[list[str], TrainingLabels]:
+    """The names of the genres, and the labels of the analysed tracks."""
     pairs = db.execute(
         select(labels.c.track_id, labels.c.genre_id).where(labels.c.position == 0, labels.c.genre_id.is_not(None))
     ).all()
@@ -74,68 +74,63 @@ def read_training_labels(db: Connection, analysed: AnalysedTracks) -> TrainingLa
     _, rows, usable = np.intersect1d(analysed.ids, ids, assume_unique=True, return_indices=True)
     used, codes = np.unique(genre_ids[usable], return_inverse=True)
     names = {row.id: row.name for row in db.execute(select(genres))}
-    return TrainingLabels([names[id_] for id_ in used.tolist()], rows, codes)
+    return [names[id_] for id_ in used.tolist()], TrainingLabels(rows, codes)
+
+
+def default_learner(library: Library) -> tuple[NDArray[np.int64], Learner]:
+    """The ids of the analysed tracks, rising, and a learner for them that takes any labels and stores nothing."""
+    with build_lock(library), library.read() as db:
+        analysed = load_analysed(library, db)
+        return analysed.ids, Learner(sounds_of(library, db, analysed))
 
 
 def warm_up(library: Library) -> None:
     """Do the work that the first guess after a scan would otherwise wait for."""
     with build_lock(library), library.read() as db:
         analysed = load_analysed(library, db)
-        if len(analysed.ids) > 1:
-            kernel_of(library, db, analysed, *read_training_labels(db, analysed)[1:])
+        if len(analysed.ids) > 1 and library.settings.learn.features == "scan":
+            StoredLearner(library, db, analysed).kernel(read_training_labels(db, analysed)[1])
 
 
 def _by_other_method(library: Library, analysed: AnalysedTracks, training: TrainingLabels, method: str) -> NDArray:
     from organizer.learn.methods import make_classifier
 
     options = library.settings.learn
-    ids, matrix = features_for(library, options.features)
-    if not np.isin(analysed.ids[analysed.present], ids).all():
-        raise OrganizerError("Not every track has the 388-value features yet. Run 'organizer scan --marsyas'.")
-    _, rows, found = np.intersect1d(analysed.ids, ids, assume_unique=True, return_indices=True)
+    rows, matrix = feature_rows(library, analysed)
     targets = np.full(len(analysed.ids), -1)
     targets[training.rows] = training.codes
     model = make_classifier(method, options, standardise=options.features != "scan")
     try:
-        model.fit(matrix[found], targets[rows])
+        model.fit(matrix, targets[rows])
     except ValueError as error:
         raise OrganizerError(f"The method '{method}' cannot be used here. {error}") from error
-    probabilities = np.zeros((len(analysed.ids), len(training.genres)), np.float32)
-    probabilities[np.ix_(rows, model.classes_)] = model.predict_proba(matrix[found])
+    probabilities = np.zeros((len(analysed.ids), targets.max() + 1), np.float32)
+    probabilities[np.ix_(rows, model.classes_)] = model.predict_proba(matrix)
     return probabilities
 
 
-def current_verdict(
-    library: Library, method: str | None = None
-) -> tuple[AnalysedTracks, TrainingLabels, Verdict | None]:
-    """No verdict without labels of two genres."""
+def current_verdict(library: Library, method: str | None = None) -> Learned:
     method = method or library.settings.learn.method
     with build_lock(library), library.read() as db:
         analysed = load_analysed(library, db)
         key = (str(analysed.stamp), revisions(db)["labels"], method, repr(library.settings.learn))
-        return derived.in_memory(library, "verdict", key, lambda: _judge(library, db, analysed, method))
+        return derived.in_memory(library, "verdict", key, lambda: _learn(library, db, analysed, method))
 
 
-def _judge(
-    library: Library, db: Connection, analysed: AnalysedTracks, method: str
-) -> tuple[AnalysedTracks, TrainingLabels, Verdict | None]:
-    training = read_training_labels(db, analysed)
-    if len(training.genres) > MAX_GENRES:
+def _learn(library: Library, db: Connection, analysed: AnalysedTracks, method: str) -> Learned:
+    names, training = read_training_labels(db, analysed)
+    if len(names) > MAX_GENRES:
         raise OrganizerError(f"At most {MAX_GENRES:,} genres can be told apart. Merge some: 'organizer genres'.")
-    if len(training.genres) < 2:
-        return analysed, training, None
-    native = method in ("laprls", "rls") and library.settings.learn.features == "scan"
-    plain = native and method == "rls"
-    others = None if native else _by_other_method(library, analysed, training, method)
-    kernel = kernel_of(library, db, analysed, training.rows, training.codes, plain=plain)
-    rounds = 0 if plain else ROUNDS
-    verdict = judge(kernel.manifold, kernel.sample, training.rows, training.codes, others=others, rounds=rounds)
-    return analysed, training, verdict
+    if len(names) < 2:
+        return Learned(analysed, names, training, None)
+    others = None if method in ("laprls", "rls") else _by_other_method(library, analysed, training, method)
+    verdict = StoredLearner(library, db, analysed, plain=method == "rls").guess(training, others)
+    return Learned(analysed, names, training, verdict)
 
 
 def guess_genres(library: Library, method: str | None = None) -> Guesses:
-    analysed, training, verdict = current_verdict(library, method)
-    here, names = analysed.present, training.genres
+    analysed, names, training, verdict = current_verdict(library, method)
+    here = analysed.present
     if verdict is None:
         size = int(here.sum())
         needs = "Nothing can be guessed until tracks of at least two genres are labelled and analysed."
@@ -154,7 +149,7 @@ def guess_genres(library: Library, method: str | None = None) -> Guesses:
 
 def explain(library: Library, track_id: int, count: int = 5) -> list[tuple[int, float]]:
     """The labelled tracks that speak most for a track's guess, as (track id, share of all that speaks for it)."""
-    analysed, training, verdict = current_verdict(library)
+    analysed, _, training, verdict = current_verdict(library)
     if verdict is None or track_id not in analysed.ids:
         return []
     row = int(np.searchsorted(analysed.ids, track_id))
