@@ -51,6 +51,8 @@ tags:
   main_genre_only: false
   # Write the parents of a sub-genre too, after it: Deep House, then House.
   parents: false
+  # The code page of old tags that state none, such as cp1251 or shift_jis. It lets a new tag take over their titles.
+  code_page: ""
 
 playlists:
   # m3u8, m3u for MPD, rekordbox or serato.

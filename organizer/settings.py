@@ -64,6 +64,7 @@ class TagSettings(Section):
     always_join: bool = False
     main_genre_only: bool = False
     parents: bool = False
+    code_page: str = ""
 
 
 @dataclass

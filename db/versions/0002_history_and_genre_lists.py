@@ -14,6 +14,7 @@ def upgrade() -> None:
     _create_history()
     _extend_journal()
     _create_exports()
+    _create_absent_copies()
 
 
 def _key(name: str) -> str:
@@ -128,8 +129,10 @@ def _create_history() -> None:
 
 def _extend_journal() -> None:
     op.add_column("tag_runs", sa.Column("time", sa.Float))
-    op.add_column("tag_runs", sa.Column("finished", sa.Boolean, nullable=False, server_default="1"))
+    op.add_column("tag_runs", sa.Column("planned", sa.Text))
     op.add_column("tag_writes", sa.Column("old_fields", sa.Text))
+    op.add_column("tag_writes", sa.Column("purpose", sa.Text, nullable=False, server_default="own"))
+    op.add_column("tag_writes", sa.Column("joined", sa.Boolean))
     op.create_table(
         "plugin_writes",
         sa.Column("track_id", sa.Integer, primary_key=True),
@@ -154,4 +157,14 @@ def _create_exports() -> None:
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("remote_id", sa.Text),
         sa.Column("digest", sa.LargeBinary),
+    )
+
+
+def _create_absent_copies() -> None:
+    op.create_table(
+        "absent_copies",
+        sa.Column("track_id", sa.Integer, primary_key=True),
+        sa.Column("path", sa.LargeBinary, nullable=False, index=True),
+        sa.Column("audio_id", sa.LargeBinary, nullable=False),
+        sa.Column("details", sa.Text, nullable=False),
     )

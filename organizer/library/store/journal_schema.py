@@ -12,8 +12,8 @@ tag_runs = Table(
     # An undo has been through all its files, whether or not it could restore each.
     Column("undone", Boolean, nullable=False),
     Column("time", Float),
-    # False while it runs and after it was cut off.
-    Column("finished", Boolean, nullable=False, server_default="1"),
+    # While it runs, and after it was cut off: the ids of the tracks that it set out to write, as JSON.
+    Column("planned", Text),
 )
 
 # A row outlives a purged track: the file may come back, and its genre is then still ours.
@@ -36,8 +36,13 @@ tag_writes = Table(
     Column("old_digest", LargeBinary, nullable=False),
     Column("new_digest", LargeBinary, nullable=False),
     Column("reverse", LargeBinary, nullable=False),
-    # As JSON: the values that our fields had, for a file that has changed too much for the patch.
+    # As JSON: what our fields held, for a file that has changed too much for the patch. NULL in older rows.
     Column("old_fields", Text),
+    # "own": the genre is a label or a guess. It stays somebody else's after "tidy", which respells it, and after
+    # "restore", which puts back what was there before our writes.
+    Column("purpose", Text, nullable=False, server_default="own"),
+    # Whether several genres went into one text. NULL if the tag left no choice, or there was one genre.
+    Column("joined", Boolean),
 )
 
 # Copies that may exist. Each is recorded before it is made, so that none is ever left for good.

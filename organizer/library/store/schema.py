@@ -40,6 +40,18 @@ tracks = Table(
     sqlite_autoincrement=True,
 )
 
+# A file that is gone, and whose track went on as a copy of it. If it returns, as a backup disk does, it gets back this
+# id and what `details` holds.
+absent_copies = Table(
+    "absent_copies",
+    metadata,
+    Column("track_id", Integer, primary_key=True),
+    Column("path", LargeBinary, nullable=False, index=True),
+    Column("audio_id", LargeBinary, nullable=False),
+    # As JSON: its label, its rating and its rows in the journal.
+    Column("details", Text, nullable=False),
+)
+
 analyses = Table(
     "analyses",
     metadata,
