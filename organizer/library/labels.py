@@ -112,17 +112,24 @@ def unlabel_paths(
         one_of("origin", origin, get_args(Origin))
     with recorded(library, "labels") as step:
         everywhere = not paths and artist is None and album is None and (origin or genre is not None)
-        found = stored_labels(step.db, None if everywhere else choose_tracks(step.db, paths, artist, album))
-        found = {id_: label for id_, label in found.items() if origin in (None, label.origin)}
-        wanted: dict[int, StoredLabel | None]
-        if genre is None or genre == NONE:
-            wanted = {id_: None for id_, label in found.items() if genre is None or not label.genre_ids}
-            step.description = f"Removed {plural(len(wanted), 'label')}."
-        else:
-            gone = step.genres.find(genre)
-            wanted = {id_: _without(label, gone.id) for id_, label in found.items() if gone.id in label.genre_ids}
-            step.description = f"Took {gone.name} off {plural(len(wanted), 'track')}."
-        step.set_labels(wanted)
+        chosen = None if everywhere else choose_tracks(step.db, paths, artist, album)
+        return remove_within(step, chosen, genre, origin)
+
+
+def remove_within(
+    step: Step, track_ids: Collection[int] | None, genre: str | None = None, origin: str | None = None
+) -> int:
+    """As `unlabel_paths`, within a step, which it describes. Without `track_ids` it looks at all tracks."""
+    found = {id_: label for id_, label in stored_labels(step.db, track_ids).items() if origin in (None, label.origin)}
+    wanted: dict[int, StoredLabel | None]
+    if genre is None or genre == NONE:
+        wanted = {id_: None for id_, label in found.items() if genre is None or not label.genre_ids}
+        step.description = f"Removed {plural(len(wanted), 'label')}."
+    else:
+        gone = step.genres.find(genre)
+        wanted = {id_: _without(label, gone.id) for id_, label in found.items() if gone.id in label.genre_ids}
+        step.description = f"Took {gone.name} off {plural(len(wanted), 'track')}."
+    step.set_labels(wanted)
     return len(wanted)
 
 
