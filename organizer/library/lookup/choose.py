@@ -1,19 +1,16 @@
 """The tracks that a command means by files, folders, an artist and an album."""
 
-import os
-import re
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from organizer.errors import OrganizerError, did_you_mean
+from organizer.library.lookup.albums import albums_among
 from organizer.library.lookup.locate import ids_at
-from organizer.library.lookup.names import is_named
+from organizer.library.lookup.names import with_album, with_artist
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import among
 from organizer.library.store.schema import tracks
-from organizer.text import fold
 
 
 def choose_tracks(db: Connection, paths: Sequence[AnyPath], artist: str | None, album: str | None) -> dict[int, bool]:
@@ -30,24 +27,15 @@ def choose_tracks(db: Connection, paths: Sequence[AnyPath], artist: str | None, 
         where.append(_existing(db, where, "artist", artist))
     if album is not None:
         where.append(_existing(db, where, "album", album))
-    rows = db.execute(select(*tracks.c["id", "path", "artist", "album_artist"]).where(*where)).all()
-    if artist is None and not paths:
-        _refuse_namesakes(album, rows)
-    return {row.id: chosen.get(row.id, False) for row in rows}
+    if artist is None and not paths and albums_among(db, *where) > 1:
+        raise OrganizerError(f"Several albums are called '{album}'. Add --artist, or name the folder.")
+    return {id_: chosen.get(id_, False) for id_ in db.scalars(select(tracks.c.id).where(*where))}
 
 
 def _existing(db: Connection, where: list[ColumnElement[bool]], column: str, name: str) -> ColumnElement[bool]:
     """The condition for an artist or album, which some of the tracks in `where` must meet."""
-    condition = is_named(column, name)
+    condition = with_artist(db, name) if column == "artist" else with_album(db, name)
     if db.scalar(select(tracks.c.id).where(*where, condition).limit(1)) is None:
         known = db.scalars(select(tracks.c[column]).where(*where, tracks.c[column].is_not(None)).distinct())
         raise OrganizerError(f"No track{' there' * bool(where)} has the {column} '{name}'.{did_you_mean(name, known)}")
     return condition
-
-
-def _refuse_namesakes(album: str | None, rows: Sequence[Row[Any]]) -> None:
-    """Two artists' "Greatest Hits" are two albums, while a compilation's many artists share one folder."""
-    artists = {fold(row.album_artist or row.artist or "") for row in rows}
-    folders = {re.sub(rb"(?i)[/\\](cd|dis[ck])\W*\d+$", b"", os.path.dirname(row.path)) for row in rows}
-    if len(artists) > 1 and len(folders) > 1:
-        raise OrganizerError(f"Several albums are called '{album}'. Add --artist, or name the folder.")
