@@ -54,6 +54,9 @@ class Guesses:
     accuracy: tuple[float, float, float] | None = None  # of the guesses for unlabelled tracks: low, estimate, high
     doubts: list[Doubt] = field(default_factory=list)
     further: FurtherGenres = FurtherGenres()
+    covered: bool = True  # False while much of the library seems to be of genres that have no label
+    # From 0 to 1, how far each track belongs to that music. Empty without guesses.
+    unexplained: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
 class Learned(NamedTuple):
@@ -143,7 +146,16 @@ def guess_genres(library: Library, method: str | None = None) -> Guesses:
     arrays = (verdict.best, verdict.confidence, verdict.confident, verdict.probabilities)
     best, confidence, confident, probabilities = (array[here] for array in arrays)
     return Guesses(
-        names, analysed.ids[here], best, confidence, confident, probabilities, None, verdict.accuracy, doubts
+        names,
+        analysed.ids[here],
+        best,
+        confidence,
+        confident,
+        probabilities,
+        None,
+        verdict.accuracy,
+        doubts,
+        unexplained=np.zeros(len(best), np.float32),
     )
 
 
