@@ -32,7 +32,7 @@ def audio_id(path: str) -> bytes | None:
         end = _before_trailing_tags(file, start)
         if format is not None and format.name.startswith("OGG"):
             return _ogg_id(file, start, end)
-        if format is None and (digest := _packets_id(path)):
+        if (format is None or format.name == "MATROSKA") and (digest := _packets_id(path)):
             return digest
         first, last = _SPANS.get(format, _bare_stream)(file, start, end)
         # A file that is cut short claims more than it has.
