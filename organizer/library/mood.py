@@ -12,10 +12,14 @@ from sqlalchemy import select
 
 from organizer import __version__
 from organizer.analysis import passes
+from organizer.errors import OrganizerError
 from organizer.learn.mood import blend_with_neighbours, region_chances, regions, spread_ratings
 from organizer.library.predict.analysed import digest
 from organizer.library.store import Library, derived, revisions
 from organizer.library.store.schema import ratings
+from organizer.text import fold
+
+Range = tuple[float, float]
 
 _RECORD = np.dtype([("id", "<i8"), ("point", "<f8", 2), ("deviation", "<f4", 2), ("confidence", "<f4")])
 
@@ -34,6 +38,40 @@ class Moods:
     confidence: np.ndarray  # The probability that the word is right.
     confident: np.ndarray  # Rated, or sure enough to write.
     rated: np.ndarray
+
+    def of(self, track_ids: np.ndarray) -> "Moods":
+        """An entry for each of these tracks, in their order. One that has no mood gets the region -1 and no word."""
+        rows = np.searchsorted(self.track_ids, track_ids)
+        rows[np.append(self.track_ids, -1)[rows] != track_ids] = -1
+        blanks = {"regions": -1, "confidence": 0, "confident": False, "rated": False}
+        arrays = {
+            name: np.append(column, blanks.get(name, np.nan))[rows]
+            for name, column in vars(self).items()
+            if name not in ("track_ids", "words")
+        }
+        return Moods(track_ids=track_ids, words=np.array([*self.words, ""], dtype=object)[rows].tolist(), **arrays)
+
+    def within(
+        self, library: Library, word: str | None, valence: Range | None = None, arousal: Range | None = None
+    ) -> np.ndarray:
+        """Which entries have a mood, with this word and within these ranges."""
+        known = library.settings.mood.words
+        wanted = [region for region, each in enumerate(known) if word is None or fold(each) == fold(str(word))]
+        if not wanted:
+            raise OrganizerError(f"There is no mood '{word}'. The moods are {', '.join(known)}.")
+        keep = np.isin(self.regions, wanted)
+        for values, span in (self.valence, valence), (self.arousal, arousal):
+            if span:
+                keep &= (span[0] <= values) & (values <= span[1])
+        return keep
+
+
+def require_moods(library: Library) -> Moods:
+    """As `estimate_moods`, but raises OrganizerError while nothing is rated."""
+    moods = estimate_moods(library)
+    if moods is None:
+        raise OrganizerError("No track is rated yet. Start with 'organizer rate TRACK --valence 0.8 --arousal 0.5'.")
+    return moods
 
 
 def estimate_moods(library: Library) -> Moods | None:

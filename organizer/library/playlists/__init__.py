@@ -1,180 +1,180 @@
-"""Export a playlist per genre or mood. A later export replaces and removes only the files that we made."""
+"""Export playlists to a folder or a server, and refresh the exports that the library remembers.
 
-import hashlib
+`selection` decides what is in the playlists. `m3u`, `rekordbox`, `serato` and `subsonic` are the destinations.
+"""
+
 import os
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
-from typing import Literal
+from dataclasses import replace
 
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import select
 
-from organizer.audio.tags.atomic import file_digest
+from organizer.arguments import explains_os_errors
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
-from organizer.library.playlists.m3u import Rendered, render, safe_name
+from organizer.library.playlists import m3u, rekordbox, remembered, serato, styles
+from organizer.library.playlists.folder import Folder
+from organizer.library.playlists.remembered import RememberedExport, exports_to, list_exports
+from organizer.library.playlists.report import Export
+from organizer.library.playlists.selection import By, Chosen, Selection, choose, read_entries
 from organizer.library.store import Library
-from organizer.library.store.export_schema import playlists
-from organizer.library.tagging.report import Skipped
-from organizer.library.tracks import Track, TrackFilter, list_tracks
+from organizer.library.store.schema import tracks
+from organizer.library.tracks import Track
 from organizer.settings import PlaylistSettings
-from organizer.text import fold
 
-# One name for every export, so that the next one takes over a file that was left half written.
-_TEMPORARY = ".organizer-playlist.tmp"
+_LOCK_SECONDS = 60
 
 
-@dataclass
-class Export:
-    folder: str
-    # The number of tracks by file name.
-    written: dict[str, int] = field(default_factory=dict)
-    removed: list[str] = field(default_factory=list)
-    # Files with a name that we wanted, which somebody else made or edited.
-    spared: list[str] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-
-
+@explains_os_errors
 def export_playlists(
     library: Library,
     folder: AnyPath,
     *,
-    by: Literal["genre", "mood"] = "genre",
+    by: By = "genre",
+    selection: Selection | None = None,
     style: PlaylistSettings | None = None,
     method: str | None = None,
+    remember: bool = True,
 ) -> Export:
-    """One playlist per genre or mood, surest tracks first. `style` defaults to the settings."""
-    style = style or library.settings.playlists
-    export = Export(os.path.abspath(os.path.expanduser(folder)))
-    tracks = list_tracks(library, TrackFilter(order="surest"), method)
-    if not tracks:
-        # An unmounted share is no reason to take the playlists away.
-        return export
-    groups = _by_genre(tracks, style.confident) if by == "genre" else _by_mood(library, tracks, style.confident)
-    rendered = {title: render(groups[title], export.folder, style) for title in sorted(groups, key=fold)}
-    export.skipped = [skipped for playlist in rendered.values() for skipped in playlist.skipped]
-    if style.relative_to and export.skipped and not any(playlist.entries for playlist in rendered.values()):
-        raise OrganizerError(f"No track lies within {style.relative_to}, so no path can be relative to it.")
-    if rendered or os.path.isdir(export.folder):
-        with library.job_lock("playlists", wait=60):
-            _store(library, export, by, {title: each for title, each in rendered.items() if each.entries}, style.format)
-    return export
+    """Write a playlist for each genre or mood into a folder, surest tracks first.
+
+    By default a playlist holds labels and sure guesses, and the other tracks go to one called Unsorted.
+    `style` has the format and the kind of paths; see `styles.style_for` for its default.
+    """
+    style = styles.checked(style) if style is not None else styles.style_for(library, folder)
+    folder = serato.crate_folder(styles.absolute(folder)) if style.format == "serato" else styles.absolute(folder)
+    selection = _checked(selection)
+    if selection.include_unsure is None and style.confident != library.settings.playlists.confident:
+        selection.include_unsure = not style.confident
+    plain = style == styles.checked(library.settings.playlists) and selection == Selection()
+    return _start(library, RememberedExport(folder, by, selection, method, style, plain=plain), remember)
 
 
-def write_playlist(library: Library, path: AnyPath, tracks: Iterable[Track]) -> Rendered:
-    """Write any tracks as one playlist, in the style of the settings. An existing file is replaced only if ours."""
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
-    playlist = render(tracks, folder, library.settings.playlists)
-    with library.job_lock("playlists", wait=60):
-        if os.path.lexists(os.path.join(folder, name)) and name not in _ours(library, folder, "single"):
+def push_playlists(
+    library: Library,
+    url: str,
+    user: str,
+    password: str | None = None,
+    *,
+    by: By = "genre",
+    selection: Selection | None = None,
+    method: str | None = None,
+    remember: bool = True,
+) -> Export:
+    """As `export_playlists`, to a Subsonic server. The password defaults to ORGANIZER_SUBSONIC_PASSWORD."""
+    from organizer.library.playlists.subsonic_client import server_address
+
+    if not isinstance(user, str) or not user:
+        raise OrganizerError("Name the user on the server whose playlists they will be.")
+    export = RememberedExport(server_address(url), by, _checked(selection), method, user=user)
+    return _start(library, export, remember, password)
+
+
+def refresh_exports(library: Library, *, method: str | None = None, done: Iterable[Export] = ()) -> list[Export]:
+    """Bring every remembered export up to date, but for those `done`. One that fails has its `error` set.
+
+    `method` counts for the exports that were made without one.
+    """
+    reports, skip = [], {each.id for each in done}
+    for export in list_exports(library):
+        if export.id in skip:
+            continue
+        try:
+            # Making the folder would put the playlists where an unplugged disk belongs.
+            if export.style and not os.path.isdir(export.destination):
+                raise OrganizerError("The folder is not there. Is its disk connected?")
+            report = _carry_out(library, replace(export, method=export.method or method))
+        except OrganizerError as error:
+            report = Export(export.destination, error=str(error))
+        reports.append(replace(report, id=export.id))
+    return reports
+
+
+@explains_os_errors
+def write_playlist(library: Library, path: AnyPath, tracks: Iterable[Track]) -> m3u.Rendered:
+    """Write any tracks as one M3U playlist, with paths as in the settings. A file is replaced only if it is ours."""
+    parent, name = os.path.split(styles.absolute(path))
+    playlist = m3u.render(tracks, parent, library.settings.playlists)
+    with library.job_lock("playlists", wait=_LOCK_SECONDS):
+        folder = Folder(library, Export(parent), "single")
+        if os.path.lexists(os.path.join(parent, name)) and name not in folder.ours:
             raise OrganizerError(f"{path} exists, and is not a playlist that we made. Choose another name.")
-        _write(library, folder, "single", {name: playlist.content})
+        folder.write({name: playlist.content})
     return playlist
 
 
-def _by_genre(tracks: list[Track], confident_only: bool) -> dict[str, list[Track]]:
-    groups = defaultdict(list)
-    for track in tracks:
-        if track.genre and (track.confident or not confident_only):
-            groups[track.genre].append(track)
-    return groups
+def _checked(selection: Selection | None) -> Selection:
+    if not isinstance(selection, Selection | None):
+        raise OrganizerError(f"The selection must be a Selection, not {selection!r}.")
+    return (selection or Selection()).checked()
 
 
-def _by_mood(library: Library, tracks: list[Track], confident_only: bool) -> dict[str, list[Track]]:
-    from organizer.library.tagging import require_moods
-
-    moods, by_id = require_moods(library), {track.id: track for track in tracks}
-    groups = defaultdict(list)
-    for row in (-moods.confidence - moods.rated).argsort(kind="stable").tolist():
-        if (track := by_id.get(int(moods.track_ids[row]))) and (moods.confident[row] or not confident_only):
-            groups[f"Mood - {moods.words[row]}"].append(track)
-    return groups
-
-
-def _store(library: Library, export: Export, kind: str, rendered: dict[str, Rendered], suffix: str) -> None:
-    os.makedirs(export.folder, exist_ok=True)
-    ours = _ours(library, export.folder, kind)
-    # Names are compared as a file system that ignores case and composition would.
-    foreign = {fold(name): name for name in _names_in(export.folder) - ours}
-    contents: dict[str, bytes] = {}
-    taken = set()
-    for title, playlist in rendered.items():
-        for number in count(1):
-            name = f"{safe_name(title)}{f' ({number})' if number > 1 else ''}.{suffix}"
-            if fold(name) in taken:
-                continue
-            # A file that says just what we would write is ours from an earlier library.
-            if fold(name) not in foreign or _digest_at(export.folder, name) == _digest(playlist.content):
-                break
-            export.spared.append(foreign[fold(name)])
-        taken.add(fold(name))
-        contents[name], export.written[name] = playlist.content, playlist.entries
-
-    stale = sorted(ours - contents.keys())
-    # "rock" must make way for "Rock" first, as the two may be one file. The others go once all the new are there.
-    for name in stale:
-        if fold(name) in taken:
-            os.unlink(os.path.join(export.folder, name))
-    _write(library, export.folder, kind, contents)
-    export.removed = [name for name in stale if fold(name) not in taken]
-    for name in export.removed:
-        os.unlink(os.path.join(export.folder, name))
-    with library.write() as db:
-        here = playlists.c.folder == os.fsencode(export.folder)
-        db.execute(playlists.delete().where(here, playlists.c.kind == kind))
-        if contents:
-            db.execute(insert(playlists).on_conflict_do_nothing(), _rows(export.folder, kind, contents))
+def _start(library: Library, export: RememberedExport, remember: bool, password: str | None = None) -> Export:
+    """Carry out an export that the user has just asked for."""
+    others = [each for each in exports_to(library, export.destination) if each.user == export.user]
+    conditions = export.selection.conditions()
+    if conditions and any(each.kind == export.kind and not each.selection.conditions() for each in others):
+        # A few tracks must not take the place of the whole library's playlists, so they get one of their own.
+        export.selection.name = export.selection.name or ", ".join(conditions)
+    export.id = next((each.id for each in others if each.kind == export.kind), None)
+    report = _carry_out(library, export, password)
+    if remember and (report.written or export.id):
+        report.id = remembered.remember(library, export)
+        for each in _sharing_a_file(library, export):
+            remembered.remember(library, replace(each, style=export.style))
+    return report
 
 
-def _ours(library: Library, folder: str, kind: str) -> set[str]:
-    """The playlists of this kind in the folder that are as we left them, even if the folder has moved since."""
-    digests = defaultdict(set)
+def _sharing_a_file(library: Library, export: RememberedExport) -> list[RememberedExport]:
+    """Rekordbox reads one XML file only, so the one in a folder holds all the exports to there."""
+    found = exports_to(library, export.destination) if export.format == "rekordbox" else []
+    return [each for each in found if each.format == "rekordbox" and each.kind != export.kind]
+
+
+def _choose(library: Library, export: RememberedExport) -> Chosen:
+    asked = export.selection.include_unsure
+    include_unsure = not library.settings.playlists.confident if asked is None else asked
+    return choose(library, export.by, export.selection, include_unsure=include_unsure, method=export.method)
+
+
+@explains_os_errors
+def _carry_out(library: Library, export: RememberedExport, password: str | None = None) -> Export:
+    report = Export(export.destination)
     with library.read() as db:
-        for row in db.execute(playlists.select().where(playlists.c.kind == kind)):
-            digests[row.name].add(row.digest)
-    return {name for name in digests.keys() & _names_in(folder) if _digest_at(folder, name) in digests[name]}
+        if db.scalar(select(tracks.c.id).where(~tracks.c.missing).limit(1)) is None:
+            return report  # An unmounted share is no reason to take the playlists away.
+    chosen = _choose(library, export)
+    report.unsure = chosen.unsure
+    if export.style is None:
+        from organizer.library.playlists.subsonic import push
+
+        with library.job_lock("subsonic", wait=_LOCK_SECONDS):
+            push(library, export, chosen.playlists, password, report)
+    else:
+        with library.job_lock("playlists", wait=_LOCK_SECONDS):
+            _write_files(library, export, export.style, chosen, report)
+    return report
 
 
-def _names_in(folder: str) -> set[str]:
-    # Some file systems hand back a name with its accents decomposed.
-    return {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
-
-
-def _write(library: Library, folder: str, kind: str, contents: dict[str, bytes]) -> None:
-    if not contents:
-        return
-    # On record first, so that whichever version a kill leaves is known as ours.
-    with library.write() as db:
-        db.execute(insert(playlists).on_conflict_do_nothing(), _rows(folder, kind, contents))
-    temporary = Path(folder, _TEMPORARY)
-    temporary.unlink(missing_ok=True)
-    try:
-        for name, content in contents.items():
-            # An unchanged playlist keeps its time, so that servers do not import it again.
-            if _digest_at(folder, name) != _digest(content):
-                with open(temporary, "xb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(temporary, os.path.join(folder, name))
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def _rows(folder: str, kind: str, contents: dict[str, bytes]) -> list[dict[str, object]]:
-    return [
-        {"folder": os.fsencode(folder), "name": name, "digest": _digest(content), "kind": kind}
-        for name, content in contents.items()
-    ]
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()
-
-
-def _digest_at(folder: str, name: str) -> bytes | None:
-    path = os.path.join(folder, name)
-    return file_digest(path) if os.path.isfile(path) and not os.path.islink(path) else None
+def _write_files(
+    library: Library, export: RememberedExport, style: PlaylistSettings, chosen: Chosen, report: Export
+) -> None:
+    parts = {export.kind: chosen} | {each.kind: _choose(library, each) for each in _sharing_a_file(library, export)}
+    playlists = [playlist for kind in sorted(parts) for playlist in parts[kind].playlists]
+    with library.read() as db:
+        entries = read_entries(db, playlists)
+    if style.format == "rekordbox":
+        folder = Folder(library, report, "rekordbox")
+        genres = {id_: name for part in parts.values() for id_, name in part.sure_genres().items()}
+        rekordbox.write_xml(folder, playlists, entries, style, genres)
+    elif style.format == "serato":
+        folder = Folder(library, report, export.kind, serato.fingerprints)
+        serato.write_crates(folder, playlists, entries, style)
+    else:
+        folder = Folder(library, report, export.kind)
+        m3u.write_lists(folder, playlists, entries, style)
+    if report.skipped and not report.written:
+        if style.relative_to:
+            raise OrganizerError(f"No track lies within {style.relative_to}, so no path can be relative to it.")
+        raise OrganizerError(f"No track can be exported: {report.skipped[0].path} {report.skipped[0].reason}.")
+    folder.save()

@@ -1,91 +1,99 @@
-"""Turn a list of tracks into an M3U playlist, and a genre into its file name."""
+"""Playlists as M3U and M3U8 files."""
 
 import os
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
 
-from organizer.errors import OrganizerError
-from organizer.library.tagging.report import Skipped
-from organizer.library.tracks import Track
+from organizer.library.playlists.folder import Folder
+from organizer.library.playlists.names import LINE_BREAKS, one_line, safe_name
+from organizer.library.playlists.paths import speller
+from organizer.library.playlists.report import Export, skipped
+from organizer.library.playlists.selection import Entry, Playlist
 from organizer.settings import PlaylistSettings
 
-# Whatever some reader takes for the end of a line, other control characters, and undecodable bytes.
-_BREAKS = "\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
-_NOT_TEXT = re.compile(f"[{_BREAKS}\x00-\x1f\x7f\ud800-\udfff]+")
-_LINE_BREAK = re.compile(f"[{_BREAKS}]")
+if TYPE_CHECKING:
+    from organizer.library.tagging.report import Skipped
+    from organizer.library.tracks import Track
+
+# A comment, by which a copy or an edited version is still known to hold our guesses.
+SIGNATURE = b"# Made by genre-organizer"
+
+_LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|$))", re.IGNORECASE)
-_LONGEST_NAME = 200
+# Readers take such a start for a comment, trim it, or take it for the scheme of an address, as in "Live: 1999/a.mp3".
+_MISLEADING_START = re.compile(r"[#\s]|[A-Za-z0-9+.-]+:(?![/\\])")
+# VLC reads every line as an address (ProcessMRL in its playlist.c): "#" and "?" end the path, and "%41" is an "A".
+# Escapes are no way out, as MPD, Jellyfin and Gonic take a line as it stands, and Navidrome all but a "file://" one.
+_MISREAD_BY_VLC = re.compile("[#?]|%[0-9A-Fa-f]{2}")
 
 
 class Rendered(NamedTuple):
     content: bytes
     entries: int
-    skipped: list[Skipped]
+    skipped: list["Skipped"]
 
 
-def render(tracks: Iterable[Track], folder: str | None, style: PlaylistSettings) -> Rendered:
+def render(tracks: Iterable["Track"], folder: str | None, style: PlaylistSettings) -> Rendered:
     """A playlist that will lie in `folder`. If that is unknown, as for a download, paths cannot be relative to it."""
-    spell = _speller(folder, style)
-    lines, skipped = ["#EXTM3U"], []
-    for track in tracks:
-        path = spell(track.path)
-        if path is None:
-            skipped.append(Skipped(track.path, f"lies outside {style.relative_to}"))
-        elif _LINE_BREAK.search(path):
-            skipped.append(Skipped(track.path, "has a line break in its path, which no playlist can hold"))
-        elif style.format == "m3u8" and _UNDECODABLE.search(path):
-            skipped.append(Skipped(track.path, "has a path that is not UTF-8 (--format m3u would include it)"))
-        else:
-            title = track.title or os.path.splitext(os.path.basename(track.path))[0]
-            title = _NOT_TEXT.sub(" ", f"{track.artist} - {title}" if track.artist else title)
-            lines += [f"#EXTINF:{round(track.duration) if track.duration else -1},{title}", path]
-    return Rendered("\n".join([*lines, ""]).encode("utf-8", "surrogateescape"), len(lines) // 2, skipped)
+    chosen, report = list(tracks), Export(folder or "")
+    texts = _texts(chosen, folder, style, report)
+    held = [texts[track.id] for track in chosen if track.id in texts]
+    return Rendered(_content(held), len(held), report.skipped)
 
 
-def _speller(folder: str | None, style: PlaylistSettings) -> Callable[[str], str | None]:
-    if style.prefix and not style.relative_to:
-        raise OrganizerError("A prefix takes the place of a folder: name that folder with --relative-to.")
+def write_lists(folder: Folder, playlists: list[Playlist], entries: list[Entry], style: PlaylistSettings) -> None:
+    report = folder.report
+    texts = _texts(entries, folder.path, style, report)
+    report.count(playlists, texts)
+    for playlist in playlists:
+        if held := [texts[id_] for id_ in playlist.ids if id_ in texts]:
+            name = folder.add(safe_name(playlist.name), f".{style.format}", _content(held))
+            report.written[name] = len(held)
+
+
+def _content(texts: list[str]) -> bytes:
+    return b"#EXTM3U\n%s%s\n" % ("".join(texts).encode("utf-8", "surrogateescape"), SIGNATURE)
+
+
+def _texts(
+    tracks: Iterable["Entry | Track"], folder: str | None, style: PlaylistSettings, report: Export
+) -> dict[int, str]:
+    """The two lines of each track, by id. Those that a playlist cannot hold go into the report."""
     base = os.path.expanduser(style.relative_to) or (folder if style.paths == "relative" else None)
-    if base is None:
-        return lambda path: path
-    # ".." leads to the parent of the real folder, not to that of a link to it.
-    real_base = os.path.realpath(base)
-    separator = os.sep if not style.prefix else "\\" if "\\" in style.prefix else "/"
-
-    @cache
-    def spell_folder(parent: str) -> str | None:
-        for root, inner in [
-            (os.path.abspath(base), parent),
-            (real_base, parent),
-            (real_base, os.path.realpath(parent)),
-        ]:
-            if (inner + os.sep).startswith(os.path.join(root, "")):
-                inside = os.path.join(inner, "")[len(os.path.join(root, "")) :].replace(os.sep, separator)
-                return style.prefix.rstrip("/\\") + separator + inside if style.prefix else inside
-        if style.relative_to:
-            return None
-        try:
-            return os.path.join(os.path.relpath(parent, real_base), "")
-        except ValueError:  # Another drive, on Windows.
-            return os.path.join(parent, "")
-
-    def spell(path: str) -> str | None:
-        parent, name = os.path.split(path)
-        if (start := spell_folder(parent)) is None:
-            return None
-        # Such a line would be taken for a comment, or be trimmed.
-        line = start + name
-        return f".{separator}{line}" if line[0] == "#" or line[0].isspace() else line
-
-    return spell
+    spell = speller(base, inside_only=bool(style.relative_to), prefix=style.prefix)
+    as_uri, must_be_utf8 = style.paths == "uri", style.format != "m3u"
+    texts = {}
+    for track in tracks:
+        line = spell(track.path)
+        if line is None:
+            report.skipped.append(skipped(track.path, f"lies outside {style.relative_to}"))
+            continue
+        if as_uri:
+            line = _uri(line)
+        elif not line.isprintable() and _LINE_BREAK.search(line):
+            report.skipped.append(skipped(track.path, "has a line break in its path, which no playlist can hold"))
+            continue
+        elif not line.isascii() and must_be_utf8 and _UNDECODABLE.search(line):
+            report.skipped.append(skipped(track.path, "has a path that is not UTF-8 (--format m3u would include it)"))
+            continue
+        else:
+            if line[0] != "." and _MISLEADING_START.match(line):
+                line = f"./{line}"
+            if ("#" in line or "?" in line or "%" in line) and _MISREAD_BY_VLC.search(line) and not style.relative_to:
+                report.misread_by_vlc += 1
+        title = track.title or os.path.splitext(os.path.basename(track.path))[0]
+        title = one_line(f"{track.artist} - {title}" if track.artist else title)
+        texts[track.id] = f"#EXTINF:{round(track.duration) if track.duration else -1},{title}\n{line}\n"
+    return texts
 
 
-def safe_name(title: str) -> str:
-    """A file name, without its suffix, that Linux, macOS and Windows all accept."""
-    name = re.sub(r'[<>:"/\\|?*]', "_", _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", title)))
-    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore").strip(". ") or "_"
-    return f"_{name}" if _DEVICE.match(name) else name
+def _uri(path: str) -> str:
+    """A path of any system as an address (RFC 8089). A relative path stays relative."""
+    if drive := re.match(r"[A-Za-z]:(?=[/\\])|\\(?=\\)", path):
+        start, path = "/" if drive[0] == "\\" else f"///{drive[0]}", path[drive.end() :].replace("\\", "/")
+    else:
+        start = "//" if path.startswith("/") else ""
+    escaped = quote(path, errors="surrogateescape")
+    return f"file:{start}{escaped}" if start else escaped
