@@ -22,7 +22,7 @@ labels:
 learn:
   # What turns labels into genres: laprls, rls, nn, svm, gp or self-taught.
   method: laprls
-  # What nn, svm, gp, self-taught and mood learn from: scan, or marsyas (after `scan --marsyas`).
+  # What the methods and mood learn from: scan, or marsyas (after `scan --marsyas`).
   features: scan
   # The measures of similarity to fuse. "deep" counts only after `scan --deep`.
   measures: [descriptor, mfcc-emd, fluctuation, histogram, deep]
