@@ -1,5 +1,6 @@
 """Several genres a track, sub-genres, "none of my genres", the history, questions and remembered exports."""
 
+import json
 import unicodedata
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ def upgrade() -> None:
     _extend_journal()
     _create_exports()
     _create_absent_copies()
+    _remember_encoders()
 
 
 def _key(name: str) -> str:
@@ -168,3 +170,17 @@ def _create_absent_copies() -> None:
         sa.Column("audio_id", sa.LargeBinary, nullable=False),
         sa.Column("details", sa.Text, nullable=False),
     )
+
+
+def _remember_encoders() -> None:
+    """Each encoder's analyses get a kind of their own. The one that had reached most tracks stays in use."""
+    db = op.get_bind()
+    by_model = "SELECT substr(version, 3), count(*) FROM analyses WHERE kind = 'deep' GROUP BY version"
+    if not (counts := db.exec_driver_sql(by_model).all()):
+        return
+    db.exec_driver_sql("UPDATE analyses SET kind = 'deep ' || substr(version, 3) WHERE kind = 'deep'")
+    analysed = db.exec_driver_sql("SELECT count(*) FROM analyses WHERE kind = 'sound'").scalar_one()
+    model, count = max(counts, key=lambda row: row[1])
+    known = [{"kind": f"deep {name}", "architecture": "whisper", "model": name} for name, _ in counts]
+    choice = {"on": 2 * count > analysed, "chosen": [f"deep {model}"], "known": known, "setting": [model]}
+    db.exec_driver_sql("INSERT INTO preferences (name, value) VALUES ('encoders', ?)", (json.dumps(choice),))

@@ -53,4 +53,4 @@ with closing(sqlite3.connect("library.db", isolation_level=None)) as db:
     db.execute("VACUUM")
 with tarfile.open("0001.tar.xz", "w:xz") as archive:
     for name in "music", "playlists", "library.db", "config.yaml", "labels.csv", "expected.json":
-        archive.add(name, filter=lambda member: member.replace(uname="", gname=""))
+        archive.add(name, filter=lambda member: member.replace(uname="", gname="", deep=False))

@@ -1,15 +1,14 @@
 """SQL conditions that find tracks by typed names and words, ignoring what `organizer.text.simplify` ignores."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, and_, cast, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, and_, cast, func, or_, select
 
 from organizer.library.lookup.credits import artists_in, main_artist
 from organizer.library.store import among
 from organizer.library.store.schema import tracks
-from organizer.text import fold, simplify
+from organizer.text import simplify
 
 ARTIST_COLUMNS = ("artist", "album_artist")
 
@@ -62,18 +61,3 @@ def tagged(columns: Sequence[str], values: Iterable[str]) -> ColumnElement[bool]
 def _simplified(typed: str) -> str:
     # Under a plain C locale, the command line delivers UTF-8 as undecoded bytes.
     return simplify(typed.encode(errors="surrogateescape").decode(errors="replace"))
-
-
-def is_named(column: str, name: str) -> ColumnElement[bool]:
-    """The tracks of an "album", or of an "artist", who may be the track's or the album's."""
-    columns = ["artist", "album_artist"] if column == "artist" else [column]
-    return or_(*(func.fold(tracks.c[each]) == _key(name) for each in columns))
-
-
-def has_words(search: str) -> ColumnElement[bool]:
-    text = func.fold(tracks.c.path, tracks.c.title, tracks.c.artist, tracks.c.album)
-    return and_(true(), *(func.instr(text, word) > 0 for word in _key(search).split()))
-
-
-def _key(typed: str) -> str:
-    return fold(os.fsencode(typed).decode(errors="replace"))

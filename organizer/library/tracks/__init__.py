@@ -3,15 +3,16 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from organizer.arguments import listed, one_of, path_text, track_id_list, whole_number
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import ids_at
-from organizer.library.lookup.names import has_words, is_named
+from organizer.library.lookup.names import with_album, with_artist, with_artist_part, with_words
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
 from organizer.library.store.schema import labels, ratings, tracks
@@ -21,6 +22,7 @@ from organizer.text import fold
 if TYPE_CHECKING:
     from organizer.library.predict import Guesses
 
+Source = Literal["label", "predicted", "none"]
 Order = Literal["path", "artist", "title", "genre", "least-sure", "surest"]
 
 
@@ -51,7 +53,7 @@ class Track:
 
 @dataclass
 class TrackFilter:
-    """Which tracks, in what order. None means either way; text is compared with `organizer.text.fold`."""
+    """Which tracks, in what order. None means either way; letter case and accents are ignored."""
 
     paths: Sequence[AnyPath] = ()  # Files or folders.
     ids: Sequence[int] | None = None
@@ -59,7 +61,7 @@ class TrackFilter:
     artist: str | None = None  # Of the track or of its album.
     album: str | None = None
     search: str | None = None  # Words that must all occur in the title, artist, album or path.
-    source: Literal["label", "predicted", "none"] | None = None
+    source: Source | None = None
     confident: bool | None = None
     missing: bool | None = False
     problem: bool | None = None
@@ -67,10 +69,24 @@ class TrackFilter:
     limit: int | None = None
     offset: int = 0
     doubtful: bool = False  # Only labels that the sound contradicts; by default the worst first.
+    artist_part: str | None = None  # Any part of an artist's name.
+
+    def __post_init__(self) -> None:
+        self.paths = [path_text(path) for path in listed(self.paths)]
+        self.ids = None if self.ids is None else track_id_list(self.ids)
+        for name in "genre", "artist", "album", "search", "artist_part":
+            if not isinstance(getattr(self, name), str | None):
+                raise OrganizerError(f"{name} must be text, not {getattr(self, name)!r}.")
+        for name, choices in ("source", get_args(Source)), ("order", get_args(Order)):
+            if getattr(self, name) is not None:
+                one_of(name, getattr(self, name), choices)
+        whole_number("limit", self.limit or 0)
+        whole_number("offset", self.offset)
 
 
 def list_tracks(library: Library, filter: TrackFilter | None = None, method: str | None = None) -> list[Track]:
-    filter = filter or TrackFilter()
+    if not isinstance(filter := filter or TrackFilter(), TrackFilter):
+        raise OrganizerError(f"Tracks are chosen with a TrackFilter, not {filter!r}.")
     guesses = current_guesses(library, method)
     with library.read() as db:
         page = tracks_with(db, chosen_ids(db, filter, guesses)[filter.offset :][: filter.limit], guesses)
@@ -161,11 +177,13 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
     if filter.problem is not None:
         where.append(tracks.c.problem.is_not(None) if filter.problem else tracks.c.problem.is_(None))
     if filter.artist is not None:
-        where.append(is_named("artist", filter.artist))
+        where.append(with_artist(db, filter.artist))
+    if filter.artist_part:
+        where.append(with_artist_part(db, filter.artist_part))
     if filter.album is not None:
-        where.append(is_named("album", filter.album))
+        where.append(with_album(db, filter.album))
     if filter.search:
-        where.append(has_words(filter.search))
+        where.append(with_words(db, filter.search))
     orders: dict[str | None, list[ColumnElement[Any]]] = {
         "artist": [tracks.c.artist.is_(None), tracks.c.artist.collate("nocase"), tracks.c.album, tracks.c.track_number],
         "title": [tracks.c.title.is_(None), tracks.c.title.collate("nocase")],
