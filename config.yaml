@@ -57,14 +57,14 @@ tags:
 playlists:
   # m3u8, m3u for MPD, rekordbox or serato.
   format: m3u8
-  # relative (to the playlist) or absolute.
+  # relative (to the playlist), absolute, or uri (file:// addresses, for VLC).
   paths: relative
   # Write paths relative to this folder instead: for MPD, its music_directory.
   relative_to: ""
   # What a server in a container calls the folder relative_to, such as /music.
   prefix: ""
-  # Leave out unsure guesses.
-  confident: false
+  # A genre's playlist holds labels and sure guesses, and the rest goes to Unsorted. false is the same as --all.
+  confident: true
 
 mood:
   # The kernel of the regression from sound to valence and arousal; as for gp above.

@@ -70,10 +70,10 @@ class TagSettings(Section):
 @dataclass
 class PlaylistSettings(Section):
     format: Literal["m3u8", "m3u", "rekordbox", "serato"] = "m3u8"
-    paths: Literal["relative", "absolute"] = "relative"
+    paths: Literal["relative", "absolute", "uri"] = "relative"
     relative_to: str = ""
     prefix: str = ""
-    confident: bool = False
+    confident: bool = True
 
 
 @dataclass

@@ -16,6 +16,7 @@ def upgrade() -> None:
     _extend_journal()
     _create_exports()
     _create_absent_copies()
+    _read_unseen_tags_again()
     _remember_encoders()
 
 
@@ -158,7 +159,9 @@ def _create_exports() -> None:
         sa.Column("kind", sa.Text, primary_key=True),
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("remote_id", sa.Text),
-        sa.Column("digest", sa.LargeBinary),
+        sa.Column("draft", sa.Text, nullable=False),
+        sa.Column("songs", sa.Text, nullable=False),
+        sa.Column("complete", sa.Boolean, nullable=False),
     )
 
 
@@ -184,3 +187,12 @@ def _remember_encoders() -> None:
     known = [{"kind": f"deep {name}", "architecture": "whisper", "model": name} for name, _ in counts]
     choice = {"on": 2 * count > analysed, "chosen": [f"deep {model}"], "known": known, "setting": [model]}
     db.exec_driver_sql("INSERT INTO preferences (name, value) VALUES ('encoders', ?)", (json.dumps(choice),))
+
+
+def _read_unseen_tags_again() -> None:
+    """Tags in these containers could go unseen. The next scan looks again, without a new analysis."""
+    op.execute(
+        "UPDATE tracks SET scanned_with = NULL WHERE problem IS NULL AND coalesce(title, artist, file_genre) IS NULL "
+        "AND lower(CAST(substr(path, -4) AS TEXT)) IN ('webm', 'weba', '.mka', '.caf', '.w64', '.m4a', '.mp4', "
+        "'.3g2', '.3ga')"
+    )

@@ -87,8 +87,11 @@ def _filter_options(
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's parameter `filter: "TrackFilter"` with the options that choose tracks."""
     options = inspect.signature(_filter_options).parameters
-    context, *own = (each for each in inspect.signature(command).parameters.values() if each.name != "filter")
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (context, *options.values(), *own)]
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for each in (options.values() if own.name == "filter" else [own])
+    ]
 
     def filtered(**arguments: Any) -> None:
         from organizer.library.tracks import TrackFilter

@@ -17,7 +17,7 @@ from organizer.library.store import schema
 from organizer.library.store.errors import BusyError, LibraryError
 from organizer.library.store.files import BUSY_SECONDS, connect, is_read_only, unlock_log_files
 from organizer.settings import Settings
-from organizer.text import fold
+from organizer.text import fold as fold
 
 APPLICATION_ID = int.from_bytes(b"GnrO")
 # The newest migration in db/versions. Knowing it here keeps Alembic off the path of a file that is current.
@@ -169,13 +169,6 @@ _CAUSES = {
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.create_function("fold", -1, _fold, deterministic=True)
-
-
-def _fold(*values: str | bytes | None) -> str | None:
-    """SQLite's own lower() and LIKE know only ASCII. Paths arrive as bytes."""
-    texts = [value.decode(errors="replace") if isinstance(value, bytes) else value for value in values if value]
-    return fold(" ".join(texts)) if texts else None
 
 
 def revisions(db: Connection) -> dict[str, int]:

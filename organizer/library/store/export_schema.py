@@ -1,6 +1,6 @@
 """The tables that record the playlists we exported, and how. Every change here needs a migration."""
 
-from sqlalchemy import Column, Integer, LargeBinary, Table, Text
+from sqlalchemy import Boolean, Column, Integer, LargeBinary, Table, Text
 
 from organizer.library.store.schema import metadata
 
@@ -37,5 +37,7 @@ server_playlists = Table(
     Column("name", Text, primary_key=True),
     # NULL while it is being made.
     Column("remote_id", Text),
-    Column("digest", LargeBinary),
+    Column("draft", Text, nullable=False),
+    Column("songs", Text, nullable=False),
+    Column("complete", Boolean, nullable=False),
 )

@@ -17,6 +17,7 @@ from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
 from organizer.library.store.schema import labels, ratings, tracks
 from organizer.library.tracks.assigned import LABEL, SOURCES, AssignedGenres, TrackGenre
+from organizer.settings import Method
 from organizer.text import fold
 
 if TYPE_CHECKING:
@@ -154,6 +155,8 @@ def current_guesses(library: Library, method: str | None = None) -> "Guesses | N
 
     "None of my genres" counts as one.
     """
+    if method is not None:
+        one_of("method", method, get_args(Method))
     with library.read() as db:
         if (
             db.execute(select(func.count()).select_from(select(labels.c.genre_id).distinct().subquery())).scalar_one()

@@ -34,14 +34,16 @@ class AssignedGenres:
     """The genres of many tracks as arrays, so that only the page asked for becomes objects.
 
     Per track, in the order of `ids`: `source`, `origin`, and of the main genre `main` (an index into `names`, or -1),
-    `confidence` (-1 without label or guess) and `confident`. `entries` has every genre of every track, the main one
-    first, with the fields row (an index into `ids`), code (into `names`), confidence and confident.
+    `confidence` (-1 without label or guess) and `confident`. `none` is true for "none of my genres", as a label or a
+    sure guess. `entries` has every genre of every track, the main one first,
+    with the fields row (an index into `ids`), code (into `names`), confidence and confident.
     """
 
     def __init__(self, db: Connection, ids: NDArray[np.int64], guesses: "Guesses | None") -> None:
         self.ids, self.tree = ids, GenreTree(db)
         self.names = [genre.name for genre in self.tree.by_id.values()]
         self.source, self.origin = np.full(len(ids), NOTHING), np.full(len(ids), None, dtype=object)
+        self.none = np.zeros(len(ids), bool)
         parts = [self._labelled(db)]
         if guesses is not None:
             parts += self._guessed(guesses)
@@ -62,6 +64,7 @@ class AssignedGenres:
         genre_ids, here = np.array([row[1] or 0 for row in given], np.int64), rows >= 0
         self.source[rows[here]] = LABEL
         self.origin[rows[here]] = np.array([row[2] for row in given], dtype=object)[here]
+        self.none[rows[here & (genre_ids == 0)]] = True
         here &= genre_ids > 0
         return _entries(rows[here], np.searchsorted(list(self.tree.by_id), genre_ids[here]), 1.0, True)
 
@@ -74,6 +77,7 @@ class AssignedGenres:
         codes = np.array([*map(code_of.get, names), -1])
         rows = self._rows(guesses.track_ids)
         rows[np.append(self.source, NOTHING)[rows] == LABEL] = -1
+        self.none[rows[(rows >= 0) & (guesses.best < 0) & guesses.confident]] = True
         further = guesses.further
         parts = [
             _entries(rows, codes[guesses.best], guesses.confidence, guesses.confident),
