@@ -1,9 +1,18 @@
-"""From a file to the bytes that the library stores for it. This runs in scan workers and touches no database."""
+"""From a file to the bytes that the library stores for it. This runs in scan workers and touches no database.
+
+The kinds of analysis are "sound", "marsyas", and for each pretrained encoder "deep" and a name: its weights' digest.
+"""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from organizer.errors import OrganizerError
 from organizer.features import DEEP_VERSION, VERSION
 from organizer.settings import Settings
+
+if TYPE_CHECKING:
+    from organizer.features.encoders.base import Encoder
 
 
 @dataclass(frozen=True)
@@ -15,8 +24,8 @@ class Analysis:
 def version(kind: str, settings: Settings) -> str:
     """Stored analyses are comparable, and current, only while this stays the same."""
     extent = "whole" if settings.scan.whole_tracks else "excerpts"
-    if kind == "deep":
-        return f"{DEEP_VERSION} {settings.deep.model}"
+    if kind.startswith("deep"):
+        return f"{DEEP_VERSION}{kind.removeprefix('deep')}"
     if kind == "marsyas":
         from organizer.features import marsyas
 
@@ -24,12 +33,14 @@ def version(kind: str, settings: Settings) -> str:
     return f"{VERSION} {extent}"
 
 
-def prepare(kind: str, settings: Settings) -> None:
-    """Fetch what a pass needs before its workers start, or say why that is not possible."""
-    if kind == "deep":
-        from organizer.analysis.encoder_files import load_encoder
+@lru_cache(maxsize=1)
+def _encoder(location: str, digest: str) -> "Encoder":
+    from organizer.analysis.encoder_files import load_model
 
-        load_encoder(str(settings.deep.model))
+    model = load_model(location)
+    if model.digest != digest:
+        raise OrganizerError(f"The model at {location} is not the one that the scan began with.")
+    return model.encoder
 
 
 def analyse(path: str, kind: str, settings: Settings) -> Analysis:
@@ -41,12 +52,12 @@ def analyse(path: str, kind: str, settings: Settings) -> Analysis:
     from organizer.features import sound, spectra
     from organizer.features.excerpts import normalise
 
-    if kind == "deep":
-        from organizer.analysis.encoder_files import load_encoder
-        from organizer.features import whisper
+    if kind.startswith("deep"):
+        from organizer.features.encoders.base import RATE
 
-        excerpts = read_excerpts(path, rate=whisper.RATE)
-        features = whisper.describe(excerpts.parts, load_encoder(str(settings.deep.model)))
+        encoder = _encoder(str(settings.deep.model), kind.removeprefix("deep "))
+        excerpts = read_excerpts(path, rate=RATE)
+        features = encoder.describe(excerpts.parts)
     else:
         excerpts = read_excerpts(path, rate=spectra.RATE, whole=settings.scan.whole_tracks)
         if kind == "marsyas":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.options import DeepOption, open_library
+from organizer.cli.options import open_library
 from organizer.cli.output import note, progress_bar, say
 from organizer.text import plural
 
@@ -20,7 +20,16 @@ def command(
     folders: Annotated[
         list[Path] | None, typer.Argument(metavar="DIR", help="Music folders. Default: those scanned before.")
     ] = None,
-    deep: DeepOption = False,
+    deep: Annotated[
+        bool | None,
+        typer.Option(
+            "--deep/--no-deep", help="Also listen with a pretrained encoder, now and in later scans; or stop."
+        ),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="NAME_OR_FOLDER", help="The encoder for --deep. Repeat it for several."),
+    ] = None,
     marsyas: Annotated[bool, typer.Option("--marsyas", help="Also compute the 388 Marsyas features.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Try the files that failed before again.")] = False,
     workers: Annotated[int | None, typer.Option(min=1, max=256, metavar="N", help="Default: one a core.")] = None,
@@ -30,13 +39,26 @@ def command(
 
     Results are saved as they come: stop with Ctrl-C, and the next scan goes on from there. No file is changed.
     """
+    from organizer.library.encoders import turn_off
     from organizer.library.scan import scan
 
+    if deep is False and models:
+        raise typer.BadParameter("--model chooses the encoder for --deep, so it cannot go with --no-deep.")
     library = open_library(ctx)
+    if deep is False:
+        turn_off(library)
     library.settings.scan.workers = workers or library.settings.scan.workers
     kinds = [kind for kind, asked in [("deep", deep), ("marsyas", marsyas)] if asked]
     with progress_bar("Scanning") as progress:
-        report = scan(library, folders or (), kinds=kinds, retry=retry, scheduler=scheduler, progress=progress)
+        report = scan(
+            library,
+            folders or (),
+            kinds=kinds,
+            models=models or (),
+            retry=retry,
+            scheduler=scheduler,
+            progress=progress,
+        )
     print_scan(report)
 
 
@@ -48,6 +70,7 @@ def print_scan(report: "ScanReport") -> None:
     _warn([f"Cannot read {path}: {cause}" for path, cause in report.unreadable.items()], "")
     problems = [f"Not analysed: {path}: {cause}" for path, cause in sorted(report.problems.items())]
     _warn(problems, " See 'organizer list --problems'.")
+    _warn(report.warnings, "")
     if report.missing:
         replaced = f" ({report.replaced:,} saved over by another recording)" if report.replaced else ""
         note(f"Missing: {plural(report.missing, 'track')}{replaced}. Labels are kept; see 'organizer list --missing'.")

@@ -7,7 +7,7 @@ weight, a Gaussian kernel on them is the weighted product of the measures' own k
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,24 @@ from organizer.similarity.gaps import GapFiller
 from organizer.similarity.geometry import Projection, bounded, fit_blocks, fit_plain, unit
 
 WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "deep": 0.75}
+_PLAIN = WEIGHTS.keys() - {"deep"}
 
-# The deep analyses of some rows, by row number: (2, values) each.
-Deep = Mapping[int, NDArray]
+
+class Encoded(NamedTuple):
+    """One encoder's analyses of some tracks. `rows`: (n,) rising indices into the records. `values`: (n, 2, size)."""
+
+    architecture: str
+    rows: NDArray[np.intp]
+    values: NDArray
+
+    def take(self, rows: NDArray) -> "Encoded":
+        """For `records[rows]`."""
+        kept = np.flatnonzero(np.isin(rows, self.rows))
+        return Encoded(self.architecture, kept, self.values[np.searchsorted(self.rows, rows[kept])])
+
+
+# Each encoder is a measure of its own: "deep", "deep 2" and so on.
+Deep = Sequence[Encoded]
 
 
 def _signature_sketch(signatures: NDArray) -> NDArray:
@@ -47,16 +62,29 @@ def raw_values(measure: str, records: NDArray) -> NDArray:
     return records[measure].reshape(len(records), -1)
 
 
+def _fit_encoder(encoded: Encoded) -> Projection:
+    from organizer.features.encoders import ARCHITECTURES
+
+    means, differences = encoded.values.transpose(1, 0, 2)
+    blocks = ARCHITECTURES[encoded.architecture].blocks(means.shape[1])
+    return fit_blocks(means, differences, blocks, per_block=128, size=128)
+
+
+def _shares(weights: Mapping[str, float]) -> dict[str, float]:
+    return {measure: weight / sum(weights.values()) for measure, weight in weights.items()}
+
+
 @dataclass(frozen=True)
 class Fusion:
-    projections: dict[str, Projection]
+    projections: dict[str, Projection]  # the encoders' come last
+    weights: dict[str, float]  # they sum to 1
     fill_gaps: GapFiller
-    # Predicts the deep vector from the others, for tracks that the deep pass has not reached.
-    stand_in: NDArray
+    # For each encoder, a matrix that predicts its vector from the other measures, for tracks that it has not reached.
+    stand_ins: dict[str, NDArray]
 
     @classmethod
     def fit(cls, measures: Sequence[str], records: NDArray, deep: Deep) -> Self:
-        projections, stand_in = {}, np.zeros((0, 0), np.float32)
+        projections, stand_ins = {}, {}
         means, differences = records["descriptor"].transpose(1, 0, 2)
         fill_gaps = GapFiller.fit(means)
         for measure in measures:
@@ -65,47 +93,65 @@ class Fusion:
                 projections[measure] = fit_blocks(fill_gaps(means), differences, sizes, per_block=32, size=256)
             elif measure != "deep":
                 projections[measure] = fit_plain(raw_values(measure, records), 48 if measure == "mfcc-emd" else 24)
+        weights = {measure: WEIGHTS[measure] for measure in projections}
         if "deep" in measures:
-            means, differences = np.array(list(deep.values())).transpose(1, 0, 2)
-            projection = fit_blocks(means, differences, [means.shape[1] // 3] * 3, per_block=128, size=128)
-            others = cls(projections, fill_gaps, stand_in).embed(records[list(deep)], {})
-            ridge = np.linalg.solve(others.T @ others + np.eye(others.shape[1]), others.T)
-            stand_in = (ridge @ unit(projection(means))).astype(np.float32)
-            projections["deep"] = projection
-        return cls(projections, fill_gaps, stand_in)
+            plain = cls(projections, weights, fill_gaps, {})._plain_parts(records)
+            for number, encoded in enumerate(deep, 1):
+                name = "deep" if number == 1 else f"deep {number}"
+                projections[name] = _fit_encoder(encoded)
+                others, vectors = plain[encoded.rows], unit(projections[name](encoded.values[:, 0]))
+                gram = others.T @ others + np.eye(others.shape[1], dtype=np.float32)
+                stand_ins[name] = np.linalg.solve(gram, others.T @ vectors)
+                weights[name] = WEIGHTS["deep"] / len(deep) ** 0.5
+        return cls(projections, _shares(weights), fill_gaps, stand_ins)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray]) -> Self:
         names = arrays["measures"].tolist()
-        projections = {name: Projection(*(arrays[f"{name} {part}"] for part in Projection._fields)) for name in names}
-        return cls(projections, GapFiller(*(arrays[f"gaps {part}"] for part in GapFiller._fields)), arrays["stand-in"])
+        return cls(
+            {name: Projection(*(arrays[f"{name} {part}"] for part in Projection._fields)) for name in names},
+            dict(zip(names, arrays["measure weights"].tolist(), strict=True)),
+            GapFiller(*(arrays[f"gaps {part}"] for part in GapFiller._fields)),
+            {name: arrays[f"{name} stand-in"] for name in names if name.startswith("deep")},
+        )
 
     def to_arrays(self) -> dict[str, NDArray]:
         parts: dict[str, Projection | GapFiller] = {**self.projections, "gaps": self.fill_gaps}
         arrays = {f"{name} {key}": array for name, part in parts.items() for key, array in part._asdict().items()}
-        return arrays | {"measures": np.array(list(self.projections), str), "stand-in": self.stand_in}
-
-    @property
-    def weights(self) -> dict[str, float]:
-        total = sum(WEIGHTS[measure] for measure in self.projections)
-        return {measure: WEIGHTS[measure] / total for measure in self.projections}
+        arrays |= {f"{name} stand-in": matrix for name, matrix in self.stand_ins.items()}
+        weights = np.array(list(self.weights.values()))
+        return arrays | {"measures": np.array(list(self.projections), str), "measure weights": weights}
 
     @property
     def columns(self) -> dict[str, slice]:
         ends = np.cumsum([0, *(projection.axes.shape[1] for projection in self.projections.values())]).tolist()
         return {measure: slice(*span) for measure, span in zip(self.projections, pairwise(ends), strict=True)}
 
+    def part(self, vectors: NDArray, measure: str) -> NDArray:
+        """One measure's columns of fused `vectors`, on its own scale. "deep" gives those of all the encoders."""
+        names = list(self.stand_ins) if measure == "deep" else [measure]
+        span = slice(self.columns[names[0]].start, self.columns[names[-1]].stop)
+        return vectors[:, span] / np.float32(sum(self.weights[name] for name in names) ** 0.5)
+
     def embed(self, records: NDArray, deep: Deep) -> NDArray[np.float32]:
+        """`deep` must have the encoders that the fusion was fitted with, in the same order."""
+        plain = self._plain_parts(records)
+        parts = [plain * np.float32(sum(self.weights[name] for name in self.weights if name in _PLAIN) ** 0.5)]
+        for (name, stand_in), encoded in zip(self.stand_ins.items(), deep, strict=bool(self.stand_ins)):
+            part = plain @ stand_in
+            if len(encoded.rows):
+                part[encoded.rows] = self.projections[name](encoded.values[:, 0])
+            parts.append(unit(part) * np.float32(self.weights[name] ** 0.5))
+        return np.hstack(parts)
+
+    def _plain_parts(self, records: NDArray) -> NDArray[np.float32]:
+        """The fusion of the measures that need no encoder."""
         parts = [np.zeros((len(records), 0), np.float32)]
-        for measure, projection in self.projections.items():
+        for measure, share in _shares({name: self.weights[name] for name in self.weights if name in _PLAIN}).items():
+            projection = self.projections[measure]
             if measure == "descriptor":
                 part = unit(projection(self.fill_gaps(records[measure][:, 0])))
-            elif measure == "deep":
-                part = np.hstack(parts) @ self.stand_in
-                if deep:
-                    part[list(deep)] = projection(np.array([halves[0] for halves in deep.values()]))
-                part = unit(part)
             else:
                 part = bounded(projection(raw_values(measure, records)))
-            parts.append(part * np.float32(self.weights[measure] ** 0.5))
+            parts.append(part * np.float32(share**0.5))
         return np.hstack(parts)

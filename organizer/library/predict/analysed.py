@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, select
 
 from organizer.analysis import passes
-from organizer.features.layout import RECORD
+from organizer.features.packing import Field, unpack, unpack_field
 from organizer.library.store import Library, among, derived, revisions
+from organizer.library.store.encoder_choice import read_choice
 from organizer.library.store.schema import analyses, tracks
+from organizer.similarity.measures import Encoded
 
 # Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
-RECIPE = 2
+RECIPE = 3
 
 _CHUNK = 2000
 
@@ -32,7 +34,8 @@ class AnalysedTracks:
     ids: NDArray
     sounds: NDArray  # changes when a track's analyses do, and is the same for copies
     present: NDArray
-    deep: NDArray
+    deep: NDArray  # whether a track has the analyses of all `encoders`; none has if there are none
+    encoders: NDArray  # (encoders, 2): the kind of analysis and the architecture of each that counts
     albums: NDArray
     artists: NDArray
     presumed: NDArray
@@ -48,7 +51,11 @@ def digest(*parts: object) -> str:
 def _current(library: Library, kind: str) -> ColumnElement[bool]:
     version = passes.version(kind, library.settings)
     # Excerpts and whole tracks give the same quantities, so a change of that setting takes no guess away.
-    same = analyses.c.version == version if kind == "deep" else analyses.c.version.startswith(version.split()[0] + " ")
+    same = (
+        analyses.c.version == version
+        if kind.startswith("deep")
+        else analyses.c.version.startswith(version.split()[0] + " ")
+    )
     return (analyses.c.kind == kind) & same
 
 
@@ -81,18 +88,26 @@ def _find_analysed(library: Library, db: Connection) -> derived.Arrays:
     from organizer.library.predict.related import Credits, relate
 
     versions = select(analyses.c.audio_id, analyses.c.version)
-    sound, deep = (dict(db.execute(versions.where(_current(library, kind))).all()) for kind in ("sound", "deep"))
+    sound = dict(db.execute(versions.where(_current(library, "sound"))).all())
     query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
     rows = [row for row in db.execute(query) if row[1] in sound]
+    # An encoder counts once it has reached more than half of the tracks.
+    deep = {}
+    for encoder in read_choice(db).in_use:
+        reached = dict(db.execute(versions.where(_current(library, encoder.kind))).all())
+        if 2 * sum(row[1] in reached for row in rows) > len(rows):
+            deep[encoder.kind, encoder.architecture] = reached
     sounds = [
-        zlib.crc32(f"{sound[row[1]]}{deep.get(row[1])}".encode() + row[1]) << 32 | zlib.crc32(row[1][::-1])
+        zlib.crc32(f"{sound[row[1]]}{''.join(each.get(row[1], '-') for each in deep.values())}".encode() + row[1]) << 32
+        | zlib.crc32(row[1][::-1])
         for row in rows
     ]
     return relate([Credits(*row[3:]) for row in rows])._asdict() | {
         "ids": np.array([row[0] for row in rows], np.int64),
         "sounds": np.array(sounds, np.uint64),
         "present": np.array([not row[2] for row in rows], bool),
-        "deep": np.array([row[1] in deep for row in rows], bool),
+        "deep": np.array([bool(deep) and all(row[1] in each for each in deep.values()) for row in rows], bool),
+        "encoders": np.array(list(deep), str).reshape(-1, 2),
     }
 
 
@@ -105,17 +120,25 @@ def read_analyses(library: Library, db: Connection, kind: str, ids: NDArray | No
     return {id_: data for id_, data in rows if data}
 
 
-def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:
-    """One `RECORD` for each of `ids`, which must all be analysed."""
+def _stored(library: Library, db: Connection, ids: NDArray) -> list[bytes]:
     found = read_analyses(library, db, "sound", ids)
-    return np.frombuffer(b"".join(found[id_] for id_ in ids.tolist()), RECORD)
+    return [found[id_] for id_ in ids.tolist()]
 
 
-def read_deep(library: Library, db: Connection, ids: NDArray) -> dict[int, NDArray]:
-    """By place in `ids`."""
-    found = read_analyses(library, db, "deep", ids)
-    places = ((place, found.get(id_)) for place, id_ in enumerate(ids.tolist()))
-    return {place: np.frombuffer(data, "<f2").reshape(2, -1) for place, data in places if data}
+def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:
+    """The fields of `RECORD` for each of `ids`, which must all be analysed."""
+    return unpack(_stored(library, db, ids))
+
+
+def read_deep(library: Library, db: Connection, ids: NDArray) -> list[Encoded]:
+    """For each encoder that counts, its analyses of those of `ids` that it has reached."""
+    deep = []
+    for kind, architecture in load_analysed(library, db).encoders.tolist():
+        found = read_analyses(library, db, kind, ids)
+        rows = np.flatnonzero(np.isin(ids, list(found)))
+        values = [np.frombuffer(found[id_], "<f2").reshape(2, -1) for id_ in ids[rows].tolist()]
+        deep.append(Encoded(architecture, rows, np.array(values)))
+    return deep
 
 
 def in_chunks(values: NDArray) -> Iterator[NDArray]:
@@ -123,5 +146,5 @@ def in_chunks(values: NDArray) -> Iterator[NDArray]:
     return (values[start : start + _CHUNK] for start in range(0, len(values), _CHUNK))
 
 
-def read_field(library: Library, db: Connection, ids: NDArray, field: str) -> NDArray:
-    return np.concatenate([read_records(library, db, chunk)[field].copy() for chunk in in_chunks(ids)])
+def read_field(library: Library, db: Connection, ids: NDArray, field: Field) -> NDArray:
+    return np.concatenate([unpack_field(_stored(library, db, chunk), field) for chunk in in_chunks(ids)])

@@ -48,7 +48,7 @@ def build_lock(library: Library) -> threading.RLock:
 
 def measures_in_use(library: Library, analysed: AnalysedTracks) -> list[str]:
     wanted = library.settings.learn.measures
-    has_deep = 2 * analysed.deep.sum() > len(analysed.deep)
+    has_deep = len(analysed.encoders) > 0
     measures: list[str] = [measure for measure in WEIGHTS if measure in wanted and (has_deep or measure != "deep")]
     if len(analysed.ids) and measures in ([], ["deep"]) and not analysed.deep.all():
         raise OrganizerError(
@@ -78,7 +78,7 @@ def space_of(library: Library, db: Connection, analysed: AnalysedTracks) -> Spac
 
 def fit_fusion(library: Library, db: Connection, ids: NDArray, measures: list[str]) -> Fusion:
     sample = ids[sample_rows(len(ids), _GEOMETRY_TRACKS)]
-    deep = read_deep(library, db, sample) if "deep" in measures else {}
+    deep = read_deep(library, db, sample) if "deep" in measures else []
     records = read_records(library, db, sample) if len(ids) else np.ones(1, RECORD)  # any geometry suits no tracks
     return Fusion.fit(measures, records, deep)
 
@@ -86,7 +86,7 @@ def fit_fusion(library: Library, db: Connection, ids: NDArray, measures: list[st
 def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDArray[np.float32]:
     deep = "deep" in fusion.projections
     parts = [
-        fusion.embed(read_records(library, db, chunk), read_deep(library, db, chunk) if deep else {})
+        fusion.embed(read_records(library, db, chunk), read_deep(library, db, chunk) if deep else [])
         for chunk in in_chunks(ids)
     ]
     return np.vstack(parts)

@@ -8,21 +8,27 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import select
 
 from organizer.analysis import passes
+from organizer.analysis.encoder_files import load_model, locate
 from organizer.analysis.examine import Finding, examine
 from organizer.analysis.workers import Runner, Workers, usable_cores
+from organizer.arguments import explains_os_errors, listed, one_of, path_text
+from organizer.library.encoders import choose_encoders, lacking
 from organizer.library.lookup.paths import AnyPath, at_or_under, enclosing
 from organizer.library.scan.catalogue import Catalogue, save_analyses
 from organizer.library.scan.roots import choose_roots, count_missing, forget_vacated, outermost
 from organizer.library.scan.walk import walk
 from organizer.library.store import Library, Progress, revisions
 from organizer.library.store.schema import analyses, tracks
+from organizer.settings import DeepSettings, Settings
+
+KINDS = ("sound", "deep", "marsyas")
 
 # A kill loses at most this much work.
 SAVE_SECONDS = 1.0
@@ -41,14 +47,17 @@ class ScanReport:
     replaced: int = 0  # Labelled tracks among the missing whose file now holds another recording.
     problems: dict[str, str] = field(default_factory=dict)  # Files that this scan could not analyse, and why.
     unreadable: dict[str, str] = field(default_factory=dict)  # Folders that it could not list, and why.
+    warnings: list[str] = field(default_factory=list)  # Such as an encoder whose files have gone.
     stopped: bool = False
 
 
+@explains_os_errors
 def scan(
     library: Library,
-    folders: Iterable[AnyPath] = (),
+    folders: AnyPath | Iterable[AnyPath] = (),
     *,
-    kinds: Sequence[str] = (),
+    kinds: str | Sequence[str] = (),
+    models: AnyPath | Iterable[AnyPath] = (),
     retry: bool = False,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -56,13 +65,20 @@ def scan(
 ) -> ScanReport:
     """Scan `folders`, or all the known ones. Results are saved as they come, so an interrupted scan resumes.
 
-    `kinds` are further passes ("deep", "marsyas"), and `progress` starts again for each. `retry` tries files that
-    failed although they have not changed. Another thread may set `stop`. Raises BusyError if a scan is running.
+    `kinds` are further passes ("deep", "marsyas"), and `progress` starts again for each. The library remembers the
+    deep pass, and later scans keep it up to date. `models` chooses its encoders in place of the setting `deep.model`.
+    `retry` tries files that failed although they have not changed. Another thread may set `stop`.
+    Raises BusyError if a scan is running.
     """
+    folders = [path_text(folder) for folder in listed(folders)]
+    kinds = [one_of("kind of analysis", kind, KINDS) for kind in listed(kinds)]
+    located = list(dict.fromkeys(map(locate, listed(models))))
+    for model in filter(os.path.isabs, located):
+        load_model(model)  # A slip is reported now, not after the first pass.
     with library.job_lock("scan"):
         job = _Scan(library, scheduler, progress or (lambda done, total: None), stop or threading.Event())
         with suppress(_Stopped):
-            job.run(folders, kinds, retry)
+            job.run(folders, kinds, located, retry)
         return job.report
 
 
@@ -90,14 +106,15 @@ class _Scan:
         # A thread of its own, because an import can swallow a Ctrl-C.
         self.loader = threading.Thread(target=_load_solver)
 
-    def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], retry: bool) -> None:
+    def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], models: list[str], retry: bool) -> None:
         before = self._revision()
         try:
             self.report.folders, elsewhere = choose_roots(self.library, folders)
             self._index(elsewhere, retry)
             # New tracks would get no genre without the features that the settings learn from.
-            for kind in sorted({*kinds, self.settings.learn.features} - {"sound", "scan"}):
-                self._further_pass(kind)
+            if "marsyas" in (*kinds, self.settings.learn.features):
+                self._further_pass("marsyas", "marsyas", self.settings)
+            self._deep_pass(models, asked="deep" in kinds or bool(models))
         finally:
             if self.runner:
                 self.runner.close()
@@ -141,19 +158,25 @@ class _Scan:
         self._examine(changed, None, analysed, lambda batch: pending.extend(catalogue.save(batch, add=False)))
         self._examine(spread(pending), "sound", analysed, lambda batch: catalogue.save(batch, add=True))
 
-    def _further_pass(self, kind: str) -> None:
-        version, analysed = passes.version(kind, self.settings), self._analysed(kind)
-        usable = select(tracks.c.audio_id, tracks.c.path).where(~tracks.c.missing, tracks.c.problem.is_(None))
+    def _deep_pass(self, models: list[str], *, asked: bool) -> None:
+        self._check_stop()
+        encoders, self.report.warnings = choose_encoders(self.library, models, asked=asked)
+        for encoder in encoders:
+            settings = replace(self.settings, deep=DeepSettings(encoder.location))
+            self._further_pass(encoder.kind, f"deep {encoder.digest}", settings)
+
+    def _further_pass(self, stored_as: str, kind: str, settings: Settings) -> None:
+        wanted = select(tracks.c.audio_id, tracks.c.path).where(lacking(self.library, stored_as))
         folders = outermost(self.report.folders)
         with self.library.read() as db:
-            rows = [row for folder in folders for row in db.execute(usable.where(at_or_under(folder)))]
-        paths = {audio_id: os.fsdecode(path) for audio_id, path in rows if audio_id not in analysed}
+            rows = [row for folder in folders for row in db.execute(wanted.where(at_or_under(folder)))]
+        paths = {audio_id: os.fsdecode(path) for audio_id, path in rows}
 
         def save(batch: list[Finding]) -> None:
             with self.library.write() as db:
-                save_analyses(db, kind, version, batch)
+                save_analyses(db, stored_as, passes.version(stored_as, settings), batch)
 
-        self._examine(spread(paths.values()), kind, analysed, save)
+        self._examine(spread(paths.values()), kind, set(), save, settings)
 
     def _analysed(self, kind: str) -> set[bytes]:
         current = (analyses.c.kind == kind) & (analyses.c.version == passes.version(kind, self.settings))
@@ -161,13 +184,16 @@ class _Scan:
             return set(db.scalars(select(analyses.c.audio_id).where(current)))
 
     def _examine(
-        self, paths: list[str], kind: str | None, analysed: set[bytes], save: Callable[[list[Finding]], Any]
+        self,
+        paths: list[str],
+        kind: str | None,
+        analysed: set[bytes],
+        save: Callable[[list[Finding]], Any],
+        settings: Settings | None = None,
     ) -> None:
         """Examine files on all workers, and save the findings in batches from this thread."""
         if not paths:
             return
-        if kind:
-            passes.prepare(kind, self.settings)
         runner = self.runner = self.runner or self._start_runner(paths)
         # Bounded, so that workers wait rather than fill the memory while the library is locked.
         findings: queue.Queue[Finding | Exception] = queue.Queue(4 * SAVE_FILES)
@@ -177,7 +203,7 @@ class _Scan:
         def feed() -> None:
             try:
                 for path in waiting:
-                    findings.put(examine(runner, path, kind, analysed, self.settings))
+                    findings.put(examine(runner, path, kind, analysed, settings or self.settings))
             except Exception as error:
                 findings.put(error)
 
@@ -188,7 +214,8 @@ class _Scan:
             if kind:
                 new = [finding.audio_id for finding in saving if finding.audio_id and finding.data is not None]
                 analysed.update(new)
-                self.report.analysed[kind] = self.report.analysed.get(kind, 0) + len(new)
+                name = kind.split()[0]  # All encoders count as "deep".
+                self.report.analysed[name] = self.report.analysed.get(name, 0) + len(new)
                 self.report.problems |= {each.path: each.problem for each in saving if each.problem and not each.gone}
 
         # Daemons, because one may be stuck on a dead share when the user gives up.

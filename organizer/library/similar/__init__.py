@@ -1,10 +1,13 @@
 """Distances between tracks, by one measure or by all."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from organizer.errors import OrganizerError
+from organizer.features.packing import Field
 from organizer.library.predict.analysed import AnalysedTracks, load_analysed, read_field
 from organizer.library.predict.space import Space, build_lock, embed, fit_fusion, shortlist, space_of
 from organizer.library.store import Library
@@ -18,7 +21,7 @@ def _vectors(library: Library, db: Connection, analysed: AnalysedTracks, space: 
     if measure == "deep" and not analysed.deep.all() and measure not in space.fusion.projections:
         raise OrganizerError("Not every track has the deep measure yet. Run 'organizer scan --deep'.")
     if measure in space.fusion.projections:
-        return space.vectors[:, space.fusion.columns[measure]] / np.float32(space.fusion.weights[measure] ** 0.5)
+        return space.fusion.part(space.vectors, measure)
     return embed(library, db, analysed.ids, fit_fusion(library, db, analysed.ids, [measure]))
 
 
@@ -28,7 +31,7 @@ def _exact(library: Library, db: Connection, ids: NDArray, vectors: NDArray, mea
         everyone = np.broadcast_to(np.arange(len(ids)), (count, len(ids)))
         return exact_emds(np.arange(count), everyone, lambda needed: read_field(library, db, ids[needed], "signature"))
     if measure in ("fluctuation", "histogram"):
-        vectors = read_field(library, db, ids, measure).reshape(len(ids), -1)
+        vectors = read_field(library, db, ids, cast(Field, measure)).reshape(len(ids), -1)
     return np.sqrt(squared_distances(vectors[:count].astype(float), vectors.astype(float)))
 
 

@@ -1,42 +1,25 @@
-"""The encoder of a Whisper model as a music descriptor, in NumPy so that it needs no deep-learning runtime.
+"""The encoder of a Whisper model (Radford et al., 2022), a transformer that was trained to transcribe speech.
 
-Weights are named as in the Hugging Face checkpoints, less the prefix `model.encoder.`.
+Weights are named as in the Hugging Face checkpoints.
 """
-
-from collections.abc import Mapping
-from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from scipy.fft import rfft
 
-from organizer.features.excerpts import halves, prepare
-from organizer.features.spectra import Array, triangles
-
-RATE = 16000
+from organizer.features.encoders.base import RATE, Encoder, Weights
+from organizer.features.mel import MelBank, mel_filters
+from organizer.features.spectra import Array
 
 _FRAME, _HOP = 400, 160
 _HEAD_SIZE = 64  # in every published size
-
-Weights = Mapping[str, Array]
-
-
-@cache
-def _filters(bands: int) -> Array:
-    """Slaney's mel scale, linear to 1 kHz (15 mel) and logarithmic above, with filters of unit area."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
-    points = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    scale = (2 / (points[2:] - points[:-2])).astype(np.float32)
-    return triangles(np.fft.rfftfreq(_FRAME, 1 / RATE), points) * scale
 
 
 def log_mel(samples: Array, *, bands: int) -> Array:
     """The model's input, (100 frames a second, bands)."""
     frames = sliding_window_view(np.pad(samples, _FRAME // 2, mode="reflect"), _FRAME)[::_HOP][:-1]
     power = np.abs(rfft(frames * np.hanning(_FRAME + 1)[:-1].astype(np.float32))) ** 2
-    level = np.log10(np.maximum(power @ _filters(bands), 1e-10))
+    level = np.log10(np.maximum(power @ mel_filters(MelBank(RATE, _FRAME, bands)), 1e-10))
     return (np.maximum(level, level.max() - 8) + 4) / 4
 
 
@@ -96,11 +79,17 @@ def hidden_states(samples: Array, weights: Weights) -> list[Array]:
     return states
 
 
-def describe(parts: list[Array], weights: Weights) -> NDArray[np.float16]:
-    """Mean states half, three quarters and all of the way through the encoder: (2, 3 x width), as `halves` gives."""
-    parts = prepare(parts, RATE)
-    means = []
-    for part in parts:
-        states = hidden_states(part, weights)
-        means.append(np.concatenate([states[(len(states) * q - 1) // 4].mean(axis=0) for q in (2, 3, 4)]))
-    return halves(np.array(means), parts).astype(np.float16)
+class Whisper(Encoder):
+    PREFIX, MARK = "model.encoder.", "conv1.weight"
+
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+
+    def embed(self, samples: Array) -> Array:
+        """The mean states half, three quarters and all of the way through the encoder."""
+        states = hidden_states(samples, self._weights)
+        return np.concatenate([states[(len(states) * q - 1) // 4].mean(axis=0) for q in (2, 3, 4)])
+
+    @staticmethod
+    def blocks(size: int) -> list[int]:
+        return [size // 3] * 3
