@@ -4,17 +4,20 @@ Each track is joined to its album's hub and each album to its artist's, so there
 the hubs eliminated, smoothing over these edges is the matrix (I + L)⁻¹ = diag(own) + hubs hubsᵀ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+# These five were chosen with benchmarks/accuracy.py, on collections with albums.
 TIE = 0.85  # the share of a track's score that comes from its hub, if the track sounds like its fellows
-LOOSEST = 0.15
+LOOSEST = 0.15  # that share, if it does not
 ALBUM_TO_ARTIST = 3.0  # the weight of that edge
 UNLIKE, ALIKE = -0.02, 0.1  # mean cosines with its fellows between which a track's tie grows
+
+_CHUNK = 4096
 
 
 def _membership(groups: NDArray, values: NDArray) -> csr_array:
@@ -28,10 +31,22 @@ def _totals(groups: NDArray, values: NDArray) -> NDArray:
     return np.bincount(groups + 1, values)[groups + 1]
 
 
+def _renumbered(groups: NDArray) -> NDArray:
+    return np.where(groups >= 0, np.unique(groups, return_inverse=True)[1], -1)
+
+
+def family_numbers(albums: NDArray, artists: NDArray) -> NDArray:
+    """One number for all tracks that edges connect: those of an artist, or of an album without one."""
+    return np.where(artists >= 0, 2 * artists, np.where(albums >= 0, 2 * albums + 1, -1 - np.arange(len(albums))))
+
+
 def likeness(vectors: NDArray, groups: NDArray) -> NDArray:
     """The mean dot product of each track with the others of its group; 0 if there are none."""
-    members = _membership(groups, np.ones(len(groups), np.float32))
-    others = np.vecdot(vectors, (members.T @ vectors)[groups] - vectors)
+    sums = _membership(groups, np.ones(len(groups), np.float32)).T @ vectors
+    others = np.empty(len(groups), np.float32)
+    for start in range(0, len(groups), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        others[chunk] = np.vecdot(vectors[chunk], sums[groups[chunk]] - vectors[chunk])
     return np.where(groups >= 0, others / np.maximum(_totals(groups, np.ones(len(groups))) - 1, 1), 0)
 
 
@@ -62,9 +77,13 @@ class Groups:
 
     @property
     def families(self) -> NDArray:
-        """One number for all tracks that edges connect."""
-        alone = -1 - np.arange(len(self.own))
-        return np.where(self.artists >= 0, 2 * self.artists, np.where(self.albums >= 0, 2 * self.albums + 1, alone))
+        return family_numbers(self.albums, self.artists)
+
+    def in_batches(self) -> list[NDArray]:
+        """All rows, a few thousand at a time, with no family divided."""
+        order = np.argsort(families := self.families, kind="stable")
+        starts = np.unique(np.searchsorted(families[order], families[order[::_CHUNK]]))
+        return np.split(order, starts[1:])
 
     def hubs(self, like: Self | None = None) -> csr_array:
         """(tracks, hubs). The hubs of a selection of tracks line up with those of the whole given as `like`."""
@@ -74,7 +93,8 @@ class Groups:
         return hstack(parts, format="csr")
 
     def smooth(self, values: NDArray) -> NDArray:
-        hubs = self.hubs()
+        """(I + L)⁻¹ values, for tracks that make up whole families."""
+        hubs = replace(self, albums=_renumbered(self.albums), artists=_renumbered(self.artists)).hubs()
         result = hubs @ (hubs.T @ values)
         result += self.own[:, None] * values
         return result

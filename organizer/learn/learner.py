@@ -49,6 +49,14 @@ class Sounds:
         return replace(self, groups=Groups.join(self.vectors, nobody, nobody))
 
 
+def reweighted(vectors: NDArray, columns: Mapping[str, slice], factors: Mapping[str, float]) -> NDArray:
+    """With the weight of each measure multiplied by its factor, if it has one."""
+    scale = np.ones(vectors.shape[1], np.float32)
+    for measure, span in columns.items():
+        scale[span] = factors.get(measure, 1) ** 0.5
+    return vectors * scale if factors else vectors
+
+
 class Kernel(NamedTuple):
     manifold: Manifold
     sample: SelfTrainingSample
@@ -101,8 +109,6 @@ class Learner:
 
     def _fit(self, factors: dict[str, float]) -> Manifold:
         sounds = self.sounds.unrelated() if self.plain else self.sounds
-        scale = np.ones(sounds.vectors.shape[1], np.float32)
-        for measure, span in sounds.columns.items():
-            scale[span] = factors.get(measure, 1) ** 0.5
+        vectors = reweighted(sounds.vectors, sounds.columns, factors)
         graph = adjacency(sounds.neighbours, sounds.weights)
-        return fit_manifold(sounds.vectors * scale, graph, sounds.groups, smoothing=0 if self.plain else SMOOTHING)
+        return fit_manifold(vectors, graph, sounds.groups, smoothing=0 if self.plain else SMOOTHING)

@@ -5,7 +5,9 @@ K is a Gaussian kernel in Nyström's low rank plus a small diagonal, through whi
 result is again low rank plus sparse: features featuresᵀ + PRIVATE × the groups' smoothing matrix.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +17,16 @@ from organizer.learn.groups import Groups
 from organizer.similarity.geometry import principal_axes, sample_rows
 from organizer.similarity.neighbours import cluster_centres, squared_distances
 
+# The constants down to _GROUP_PENALTY were chosen with benchmarks/accuracy.py.
 RANK = 512
 SMOOTHING = 3500.0  # γ times the number of tracks, since the penalty is a sum over them
 PRIVATE = 0.15  # the variance of what is particular to a track, against 1 for what its sound explains
 SHARPNESS = 5.0  # of exp(SHARPNESS × kernel), which measures density
-
 _GROUP_PENALTY = 3.0  # on directions in which tracks of one artist differ, against the neighbour graph's 1
-_SAMPLE = 4000
-_CHUNK = 8192
+
+_SAMPLE = 4000  # tracks that place the landmarks: several for each dimension of a vector
+_PROBES = 512  # tracks against which density is measured
+_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Manifold:
     features: NDArray[np.float32]  # (tracks, rank), centred, then of unit length
     groups: Groups
     crowding: NDArray[np.float32]  # the density of the library around each track
+    feature_map: "FeatureMap | None" = None  # gives the same for tracks that come later
 
     def __len__(self) -> int:
         return len(self.features)
@@ -58,31 +63,55 @@ def _landmarks(vectors: NDArray, sample: NDArray, rank: int) -> NDArray:
     return np.vstack([centre, centre + steps, centres])
 
 
-def kernel_features(vectors: NDArray, rank: int | None) -> NDArray[np.float32]:
-    """Rows whose dot products are the Gaussian kernel, exactly so if `rank` is None. 2σ² is the mean of D²."""
-    sample = vectors[sample_rows(len(vectors), _SAMPLE)]
-    landmarks = vectors if rank is None else _landmarks(vectors, sample, rank)
-    scale = np.float32(-0.5 / (sample.var(axis=0).sum() + 1e-6))
-    values, axes = np.linalg.eigh(np.exp(scale * squared_distances(*[landmarks.astype(float)] * 2)))
-    keep = values > 1e-7 * values[-1]
-    whiten = (axes[:, keep] / np.sqrt(values[keep])).astype(np.float32)
-    features = np.empty((len(vectors), whiten.shape[1]), np.float32)
-    for start in range(0, len(vectors), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
-        features[chunk] = np.exp(scale * squared_distances(vectors[chunk], landmarks)) @ whiten
-    return features
+class Nystroem(NamedTuple):
+    """Turns vectors into rows whose dot products are their Gaussian kernel. 2σ² is the mean of D²."""
+
+    landmarks: NDArray
+    exponent: NDArray  # -1 / 2σ²
+    whiten: NDArray
+
+    @classmethod
+    def fit(cls, vectors: NDArray, rank: int | None) -> Self:
+        """Exact on `vectors` if `rank` is None."""
+        sample = vectors[sample_rows(len(vectors), _SAMPLE)]
+        landmarks = vectors if rank is None else _landmarks(vectors, sample, rank)
+        exponent = np.array(-0.5 / (sample.var(axis=0).sum() + 1e-6), np.float32)
+        values, axes = np.linalg.eigh(np.exp(exponent * squared_distances(*[landmarks.astype(float)] * 2)))
+        keep = values > 1e-7 * values[-1]
+        return cls(landmarks, exponent, (axes[:, keep] / np.sqrt(values[keep])).astype(np.float32))
+
+    def __call__(self, vectors: NDArray) -> NDArray[np.float32]:
+        return np.exp(self.exponent * squared_distances(vectors, self.landmarks)) @ self.whiten
 
 
-def deform(plain: NDArray, graph: csr_array, groups: Groups, strength: float) -> NDArray[np.float32]:
-    """Features of (K⁻¹ + strength × L)⁻¹, from those of K."""
-    features = groups.smooth(plain)
-    rough = graph @ features
-    np.subtract(features, rough, out=rough)
-    penalty = (features.T @ rough).astype(float)
-    if groups.albums.max() >= 0:
-        penalty += _GROUP_PENALTY * (plain.T @ np.subtract(plain, features, out=rough))
-    values, axes = np.linalg.eigh(np.eye(len(penalty)) + strength * penalty)
-    return np.matmul(features, (axes / np.sqrt(np.maximum(values, 1))).astype(np.float32), out=rough)
+def deform(
+    nystroem: Nystroem, vectors: NDArray, graph: csr_array, groups: Groups, strength: float
+) -> tuple[NDArray, NDArray]:
+    """The features of K smoothed over albums and artists, and the matrix that makes them those of (K⁻¹ + strength L)⁻¹.
+
+    It works in batches, so that the features are the only array that grows with the library.
+    """
+    rank = nystroem.whiten.shape[1]
+    features, penalty = np.empty((len(vectors), rank), np.float32), np.zeros((rank, rank))
+    for rows in groups.in_batches():
+        plain = nystroem(vectors[rows])
+        features[rows] = smoothed = groups[rows].smooth(plain)
+        if groups.albums[rows].max() >= 0:
+            penalty += _GROUP_PENALTY * (plain.T @ (plain - smoothed))
+    for chunk in _chunks(len(features)):
+        penalty += features[chunk].T @ (features[chunk] - graph[chunk] @ features)
+    values, axes = np.linalg.eigh(np.eye(rank) + strength * penalty)
+    return features, (axes / np.sqrt(np.maximum(values, 1))).astype(np.float32)
+
+
+def _chunks(size: int) -> list[slice]:
+    return [slice(start, min(start + _CHUNK, size)) for start in range(0, size, _CHUNK)]
+
+
+def _finish(smoothed: NDArray, centre: NDArray, deformation: NDArray) -> NDArray[np.float32]:
+    features = (smoothed - centre) @ deformation
+    # Smoothing shortens tracks with many relatives. Left so, their labels would count for less than a loner's.
+    return features / np.sqrt(np.vecdot(features, features)[:, None] + 1e-12)
 
 
 def closeness(features: NDArray, others: NDArray) -> NDArray:
@@ -90,20 +119,40 @@ def closeness(features: NDArray, others: NDArray) -> NDArray:
     return np.exp(SHARPNESS * np.minimum(features @ others.T, 0.8))
 
 
-def _crowding(features: NDArray) -> NDArray[np.float32]:
-    rows = sample_rows(len(features), 512)
-    others = features[rows]
-    totals = [closeness(features[i : i + _CHUNK], others).sum(axis=1) for i in range(0, len(features), _CHUNK)]
-    crowding = np.concatenate(totals)
-    crowding[rows] -= closeness(others, others).diagonal() - 1
-    return crowding / len(rows)
+def _crowding(features: NDArray, probes: NDArray) -> NDArray[np.float32]:
+    return np.concatenate([closeness(features[chunk], probes).mean(axis=1) for chunk in _chunks(len(features))])
+
+
+class FeatureMap(NamedTuple):
+    """What `fit_manifold` learned from the whole library."""
+
+    nystroem: Nystroem
+    centre: NDArray
+    deformation: NDArray
+    probes: NDArray
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> Self:
+        return cls(Nystroem(*(arrays[name] for name in Nystroem._fields)), *(arrays[name] for name in cls._fields[1:]))
+
+    def to_arrays(self) -> dict[str, NDArray]:
+        return self.nystroem._asdict() | dict(zip(self._fields[1:], self[1:], strict=True))
+
+    def __call__(self, vectors: NDArray, groups: Groups) -> Manifold:
+        """For tracks that make up whole families, since a track's features depend on its album and artist."""
+        features = _finish(groups.smooth(self.nystroem(vectors)), self.centre, self.deformation)
+        return Manifold(features, groups, _crowding(features, self.probes), self)
 
 
 def fit_manifold(
     vectors: NDArray, graph: csr_array, groups: Groups, *, smoothing: float = SMOOTHING, rank: int | None = RANK
 ) -> Manifold:
-    features = deform(kernel_features(vectors, rank), graph, groups, smoothing / max(len(vectors), 200))
-    features -= features.mean(axis=0, dtype=float).astype(np.float32)
-    # Smoothing shortens tracks with many relatives. Left so, their labels would count for less than a loner's.
-    features /= np.sqrt(np.vecdot(features, features)[:, None] + 1e-12)
-    return Manifold(features, groups, _crowding(features))
+    nystroem = Nystroem.fit(vectors, rank)
+    features, deformation = deform(nystroem, vectors, graph, groups, smoothing / max(len(vectors), 200))
+    centre = features.mean(axis=0, dtype=float).astype(np.float32)
+    for chunk in _chunks(len(features)):
+        features[chunk] = _finish(features[chunk], centre, deformation)
+    probes = features[rows := sample_rows(len(features), _PROBES)]
+    crowding = _crowding(features, probes)
+    crowding[rows] -= (closeness(probes, probes).diagonal() - 1) / len(rows)  # A track does not crowd itself.
+    return Manifold(features, groups, crowding, FeatureMap(nystroem, centre, deformation, probes))

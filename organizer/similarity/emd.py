@@ -1,31 +1,47 @@
-"""The earth mover's distance between MFCC signatures, exact and compiled.
+"""The exact earth mover's distance (EMD) between MFCC signatures.
 
-A general solver spends most of its time on a 30 x 30 problem setting up, so this is the transportation simplex
-written for that case. Nodes 0..n-1 supply and n..2n-1 demand; the basis is a spanning tree in which `flow[v]`
-travels on the edge between v and `parent[v]`.
+A signature is (clusters, 39): each cluster's share of the frames, 19 means and 19 variances. The EMD is the cheapest
+way to move one signature's shares onto the other's, where a move costs the two clusters' symmetric KL divergence.
 """
 
+from collections.abc import Callable
+
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-_NUDGE = 1e-10  # added to every supply, so that no two edges empty at once and pivots cannot cycle
+# Takes costs (pairs, n, n), supplies (pairs, n) and demands (pairs, n), and gives each pair's least total cost.
+Solver = Callable[[NDArray, NDArray, NDArray], list[float]]
+
 _BATCH = 512
 
 
-def earth_movers(signatures: NDArray, first: NDArray, second: NDArray) -> NDArray[np.float32]:
+def by_pyemd(costs: NDArray, supplies: NDArray, demands: NDArray) -> list[float]:
+    import pyemd  # slow to import
+
+    # pyemd compares two histograms over the same bins, so the bins are the clusters of both signatures.
+    size, nothing = supplies.shape[1], np.zeros_like(supplies)
+    square = np.zeros((len(costs), 2 * size, 2 * size))
+    square[:, :size, size:] = np.maximum(costs, 0)
+    square[:, size:, :size] = square[:, :size, size:].transpose(0, 2, 1)
+    return list(map(pyemd.emd, np.hstack([supplies, nothing]), np.hstack([nothing, demands]), square))
+
+
+def by_simplex(costs: NDArray, supplies: NDArray, demands: NDArray) -> list[float]:
+    # Only for graphs: one by the EMD alone takes 30 pairs a track, and pyemd makes its first build four times as long.
+    from organizer.similarity.transport import cheapest_transport  # Numba is slow to import
+
+    return cheapest_transport(costs, supplies, demands)
+
+
+def earth_movers(signatures: NDArray, first: NDArray, second: NDArray, solver: Solver = by_pyemd) -> NDArray:
     """The distance from `signatures[first[i]]` to `signatures[second[i]]`, for every i."""
-    size = signatures.shape[1]
-    tree, values = np.empty((4, 2 * size), np.int64), np.empty((3, 2 * size))
     result = np.empty(len(first), np.float32)
     for start in range(0, len(first), _BATCH):
         batch = slice(start, start + _BATCH)
         sources, source = np.unique(first[batch], return_inverse=True)
         ours, theirs = signatures[sources].astype(np.float32), signatures[second[batch]].astype(np.float32)
         costs = _terms(ours, source=True)[source] @ _terms(theirs, source=False).transpose(0, 2, 1)
-        amounts = np.hstack([_shares(ours)[source] + _NUDGE, _shares(theirs)])
-        amounts[:, -1] += size * _NUDGE
-        result[batch] = [_transport(cost, amount, tree, values) for cost, amount in zip(costs, amounts, strict=True)]
+        result[batch] = solver(costs, _shares(ours)[source], _shares(theirs))
     return np.maximum(result, 0)
 
 
@@ -42,84 +58,3 @@ def _terms(signatures: NDArray, *, source: bool) -> NDArray:
     moments = [variances + means * means, means, np.ones_like(own)]
     weights = [precisions, -2 * means * precisions, own]
     return np.concatenate(moments + weights if source else weights + moments, axis=-1)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _transport(cost: NDArray, left: NDArray, tree: NDArray, values: NDArray) -> float:
-    """The cheapest way to meet the demands in `left`, which is used up. `tree` and `values` are scratch space."""
-    n = cost.shape[0]
-    parent, depth, seen, stack = tree[0], tree[1], tree[2], tree[3]
-    flow, price = values[0], values[1]
-    for node in range(2 * n):
-        parent[node], seen[node] = -1, 0
-
-    # Start: each row fills its cheapest open columns. Every step closes one node, which hangs from the other.
-    row, open_columns, root = 0, n, n
-    while row < n:
-        best = -1
-        for j in range(n):
-            if parent[n + j] < 0 and (best < 0 or cost[row, j] < cost[row, best]):
-                best = j
-        root = n + best
-        if open_columns == 1 or (row < n - 1 and left[row] <= left[root]):
-            closed, other, row = row, root, row + 1
-        else:
-            closed, other, open_columns = root, row, open_columns - 1
-        parent[closed], flow[closed] = other, left[closed]
-        left[other] -= left[closed]
-
-    depth[root], price[root], row = 0, 0.0, 0
-    for step in range(1, 100 * n):
-        # Prices make every tree edge cost exactly the sum of its two ends.
-        seen[root] = step
-        for node in range(2 * n):
-            height = 0
-            while seen[node] != step:
-                stack[height], height, node = node, height + 1, parent[node]
-            while height:
-                height -= 1
-                up, node = node, stack[height]
-                price[node] = cost[min(node, up), max(node, up) - n] - price[up]
-                depth[node], seen[node] = depth[up] + 1, step
-
-        # The edge that saves most among the next few rows enters; if none anywhere does, this is the optimum.
-        saving, a, b = -1e-7, -1, -1
-        for looked in range(n):
-            row = row + 1 if row + 1 < n else 0
-            for j in range(n):
-                reduced = cost[row, j] - price[row] - price[n + j]
-                if reduced < saving:
-                    saving, a, b = reduced, row, n + j
-            if a >= 0 and looked >= 7:
-                break
-        if a < 0:
-            break
-
-        # Around the cycle that it closes, edges gain and lose in turn. The first to run empty leaves.
-        amount, leaving, node, previous = np.inf, -1, a, b
-        u, v = a, b
-        while u != v:
-            if depth[u] >= depth[v]:
-                if u < n and flow[u] < amount:
-                    amount, leaving, node, previous = flow[u], u, a, b
-                u = parent[u]
-            else:
-                if v >= n and flow[v] < amount:
-                    amount, leaving, node, previous = flow[v], v, b, a
-                v = parent[v]
-        while a != u:
-            flow[a] += -amount if a < n else amount
-            a = parent[a]
-        while b != u:
-            flow[b] += amount if b < n else -amount
-            b = parent[b]
-        while previous != leaving:
-            up, carried = parent[node], flow[node]
-            parent[node], flow[node] = previous, amount
-            previous, node, amount = node, up, carried
-
-    total = 0.0
-    for node in range(2 * n):
-        if node != root:
-            total += flow[node] * cost[min(node, parent[node]), max(node, parent[node]) - n]
-    return total

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-EXACT_PAIRS = 25_000_000
-PROBES = 12  # cells searched for each track
+EXACT_PAIRS = 25_000_000  # about half a second
+PROBES = 12  # cells searched for each track; they hold 95% of its ten nearest (benchmarks/learning.py spreading)
 
 _BLOCK = 4_000_000  # distances held at once
+_CHUNK = 4096
 
 
 def squared_distances(rows: NDArray, others: NDArray) -> NDArray:
@@ -44,6 +45,14 @@ def _members(cells: NDArray, count: int) -> list[NDArray]:
     return np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=count))[:-1])
 
 
+def _among_all(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """The best of each chunk, so that vectors in half precision are never all converted at once."""
+    asking, starts = vectors[rows].astype(np.float32), range(0, len(vectors), _CHUNK)
+    found = [_smallest(asking, vectors[start : start + _CHUNK].astype(np.float32), count) for start in starts]
+    places = np.hstack([places + start for (places, _), start in zip(found, starts, strict=True)])
+    return places, np.hstack([values for _, values in found])
+
+
 def _through_cells(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
     centres = cluster_centres(vectors, int(len(vectors) ** 0.5))
     probed, apart = _smallest(vectors, centres, PROBES)
@@ -73,10 +82,10 @@ def nearest(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray[np.int
     Where there are too few, the row itself fills up at an infinite distance.
     """
     if len(rows) * len(vectors) <= EXACT_PAIRS or len(rows) < 1000:
-        places, values = _smallest(vectors[rows], vectors, count + 1)
+        places, values = _among_all(vectors, rows, count + 1)
     else:
-        places, values = _through_cells(vectors, rows, count + 1)
-    spare = ((0, 0), (0, count + 1 - places.shape[1]))
+        places, values = _through_cells(vectors.astype(np.float32, copy=False), rows, count + 1)
+    spare = ((0, 0), (0, max(0, count + 1 - places.shape[1])))
     places, values = np.pad(places, spare), np.pad(values, spare, constant_values=np.inf)
     values[places == rows[:, None]] = np.inf
     order = np.argsort(values, kind="stable")[:, :count]

@@ -10,7 +10,7 @@ from organizer.learn import groups as group_edges
 from organizer.learn.balance import balance, unfairness
 from organizer.learn.groups import Groups
 from organizer.learn.laprls import RLS, LapRLS
-from organizer.learn.manifold import PRIVATE, Manifold, adjacency, deform, fit_manifold, kernel_features
+from organizer.learn.manifold import PRIVATE, Manifold, Nystroem, adjacency, deform, fit_manifold
 from organizer.learn.spread import OFFSET, SelfTrainingSample, Spread, solve
 from organizer.similarity.graph import neighbour_graph
 from organizer.similarity.neighbours import nearest
@@ -78,7 +78,7 @@ def test_the_deformed_kernel_gives_the_papers_closed_form():
     expected = kernel @ np.linalg.solve(system, TARGETS)
 
     loners = Groups.join(X, NOBODY, NOBODY)
-    features = deform(kernel_features(X, None), graph(), loners, smoothing / ridge)
+    features = np.matmul(*deform(Nystroem.fit(X, None), X, graph(), loners, smoothing / ridge))
     labelled = Manifold(features, loners, np.ones(40))[LABELLED]
     _, weights = solve(labelled, TARGETS[LABELLED], np.full(7, ridge - PRIVATE))
     np.testing.assert_allclose(features @ weights, expected, atol=1e-3)
@@ -86,7 +86,7 @@ def test_the_deformed_kernel_gives_the_papers_closed_form():
 
 def test_the_low_rank_kernel_is_close_to_the_exact_one():
     vectors = np.random.default_rng(0).normal(size=(600, 40)).astype(np.float32)
-    features, apart = kernel_features(vectors, 128), ~np.eye(600, dtype=bool)
+    features, apart = Nystroem.fit(vectors, 128)(vectors), ~np.eye(600, dtype=bool)
     assert features.shape[1] <= 128
     assert np.corrcoef((features @ features.T)[apart], gaussian(vectors, vectors, 40**0.5)[apart])[0, 1] > 0.97
 
@@ -114,3 +114,14 @@ def test_scores_with_albums_are_those_of_the_dense_kernel(rank):
     ours = Spread(manifold, SelfTrainingSample.of(manifold), rows, codes).scores(manifold, np.arange(40)).direct
     others = np.delete(np.arange(40), rows)
     np.testing.assert_allclose(ours[others], (expected - expected.mean(axis=1, keepdims=True))[others], atol=1e-4)
+
+
+def test_batches_and_the_feature_map_give_the_features_of_one_whole_fit(monkeypatch):
+    groups = Groups.join(X, ALBUMS, ARTISTS)
+    whole = fit_manifold(X, graph(), groups, rank=8)
+    family = np.r_[6:12, 27:30, 35]
+    np.testing.assert_allclose(whole.feature_map(X[family], groups[family]).features, whole.features[family], atol=1e-4)
+    monkeypatch.setattr(group_edges, "_CHUNK", 4)
+    assert len(groups.in_batches()) > 5
+    batched = fit_manifold(X, graph(), groups, rank=8).features
+    np.testing.assert_allclose(batched @ batched.T, whole.features @ whole.features.T, atol=1e-4)

@@ -1,11 +1,11 @@
 import numpy as np
-import pyemd
 import pytest
+from scipy.optimize import linprog
 from scipy.spatial.distance import pdist
 from sklearn.neighbors import NearestNeighbors
 
 from organizer.similarity import neighbours
-from organizer.similarity.emd import earth_movers
+from organizer.similarity.emd import by_pyemd, by_simplex, earth_movers
 from organizer.similarity.gaps import GapFiller
 from organizer.similarity.geometry import fit_blocks, fit_plain
 from organizer.similarity.graph import exact_emds, neighbour_graph
@@ -21,27 +21,27 @@ def signatures(count, kind):
     return np.dstack([shares, random.normal(0, 8, (count, 30, 19)), random.uniform(1, 40, (count, 30, 19))])
 
 
-def emd_by_pyemd(p, q):
+def emd_by_definition(p, q):
     mean, variance, other_mean, other_variance = p[:, None, 1:20], p[:, None, 20:], q[:, 1:20], q[:, 20:]
     ratio = variance / other_variance
     cost = (ratio + 1 / ratio + (mean - other_mean) ** 2 * (1 / variance + 1 / other_variance) - 2).sum(axis=2)
-    none = np.zeros((30, 30))
-    supply, demand = np.r_[p[:, 0] / p[:, 0].sum(), none[0]], np.r_[none[0], q[:, 0] / q[:, 0].sum()]
-    return pyemd.emd(supply, demand, np.block([[none, cost], [cost.T, none]]))
+    sums = np.vstack([np.kron(np.eye(30), np.ones(30)), np.kron(np.ones(30), np.eye(30))])
+    return linprog(cost.ravel(), A_eq=sums, b_eq=np.r_[p[:, 0] / p[:, 0].sum(), q[:, 0] / q[:, 0].sum()]).fun
 
 
 @pytest.mark.parametrize("kind", ["uneven", "tied", "mostly empty"])
-def test_the_emd_is_pyemds(kind):
-    tracks = signatures(12, kind)
+@pytest.mark.parametrize("solver", [by_pyemd, by_simplex])
+def test_the_emd_is_that_of_a_linear_programme(kind, solver):
+    tracks = signatures(8, kind)
     first, second = np.triu_indices(len(tracks))
-    expected = [emd_by_pyemd(tracks[i], tracks[j]) for i, j in zip(first, second, strict=True)]
-    np.testing.assert_allclose(earth_movers(tracks, first, second), expected, rtol=1e-4, atol=1e-3)
+    expected = [emd_by_definition(tracks[i], tracks[j]) for i, j in zip(first, second, strict=True)]
+    np.testing.assert_allclose(earth_movers(tracks, first, second, solver), expected, rtol=1e-4, atol=1e-3)
 
 
 def test_shortlisted_emds_land_in_the_right_places():
     tracks, rows, candidates = signatures(9, "uneven"), np.array([7, 2]), np.array([[2, 8], [7, 0]])
     expected = [
-        [emd_by_pyemd(tracks[row], tracks[c]) for c in some] for row, some in zip(rows, candidates, strict=True)
+        [emd_by_definition(tracks[row], tracks[c]) for c in some] for row, some in zip(rows, candidates, strict=True)
     ]
     np.testing.assert_allclose(exact_emds(rows, candidates, tracks.__getitem__), expected, rtol=1e-4)
 
@@ -53,7 +53,9 @@ def clustered(count):
     )
 
 
-def test_small_libraries_get_exact_neighbours():
+@pytest.mark.parametrize("chunk", [7, 4096])
+def test_small_libraries_get_exact_neighbours(monkeypatch, chunk):
+    monkeypatch.setattr(neighbours, "_CHUNK", chunk)
     vectors = clustered(300)
     distances, expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors()
     found, squares = neighbours.nearest(vectors, np.arange(300), 8)

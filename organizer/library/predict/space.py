@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,26 +20,53 @@ from organizer.library.predict.analysed import (
     read_field,
     read_records,
 )
+from organizer.library.predict.changes import find_changes
 from organizer.library.store import Library, derived
+from organizer.similarity.emd import Solver, by_simplex
 from organizer.similarity.geometry import sample_rows
-from organizer.similarity.graph import EMD_SHORTLIST, SHORTLIST, exact_emds, neighbour_graph, with_exact_emd
+from organizer.similarity.graph import (
+    EMD_SHORTLIST,
+    EXACT_EMD_FROM,
+    SHORTLIST,
+    exact_emds,
+    neighbour_graph,
+    with_exact_emd,
+)
 from organizer.similarity.measures import WEIGHTS, Fusion
 from organizer.similarity.neighbours import nearest
 
-SMALL = 1000  # a library of up to this many tracks is always worked out afresh
-DRIFT = 0.25  # a larger one, once this share of it has changed since its geometry was learned
-
-_GEOMETRY_TRACKS = 3000
+_GEOMETRY_TRACKS = 3000  # about ten for each dimension of a vector
 
 
 @dataclass(frozen=True)
 class Space:
+    """A row is a track. What takes long to unpack in a large library is unpacked when it is first used."""
+
     stamp: str
     track_ids: NDArray[np.int64]  # rising; includes missing tracks
-    vectors: NDArray[np.float32]
-    neighbours: NDArray[np.int32]  # rows, closest first
-    weights: NDArray[np.float32]  # of those edges; 0 where there is none
     fusion: Fusion
+    fusion_stamp: str  # stays the same while tracks are only placed among the others
+    half_precision: NDArray[np.float16]  # the vectors as they are stored
+    candidates: NDArray[np.int32]  # each track's shortlist
+    squares: NDArray[np.float32]
+
+    @cached_property
+    def vectors(self) -> NDArray[np.float32]:
+        return self.half_precision.astype(np.float32)
+
+    @cached_property
+    def _graph(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        return neighbour_graph(self.candidates, self.squares)
+
+    @property
+    def neighbours(self) -> NDArray[np.int32]:
+        """(tracks, neighbours): rows, closest first."""
+        return self._graph[0]
+
+    @property
+    def weights(self) -> NDArray[np.float32]:
+        """Of the edges to `neighbours`; 0 where there is none."""
+        return self._graph[1]
 
 
 def build_lock(library: Library) -> threading.RLock:
@@ -70,8 +98,8 @@ def space_of(library: Library, db: Connection, analysed: AnalysedTracks) -> Spac
     stamp = space_stamp(library, analysed)
 
     def unpack(stored: derived.Arrays) -> Space:
-        graph = neighbour_graph(stored["candidates"], stored["squares"])
-        return Space(stamp, analysed.ids, stored["vectors"].astype(np.float32), *graph, Fusion.from_arrays(stored))
+        arrays = (stored[name] for name in ("vectors", "candidates", "squares"))
+        return Space(stamp, analysed.ids, Fusion.from_arrays(stored), str(stored["fusion stamp"]), *arrays)
 
     return derived.current(library, db, "space", stamp, lambda old: _update(library, db, analysed, old), unpack)
 
@@ -93,48 +121,46 @@ def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDA
 
 
 def _update(library: Library, db: Connection, analysed: AnalysedTracks, old: derived.Arrays) -> derived.Arrays:
-    """Place new and changed tracks among the others, or start again when the geometry has had its day."""
-    measures = measures_in_use(library, analysed)
-    size, recipe = len(analysed.ids), digest(measures)
-    rows = before = np.zeros(0, int)
-    changed = 0
-    if size > SMALL and old.get("recipe") == recipe:
-        _, rows, before = np.intersect1d(analysed.ids, old["ids"], assume_unique=True, return_indices=True)
-        same = analysed.sounds[rows] == old["sounds"][before]
-        rows, before = rows[same], before[same]
-        changed = int(old["changed"]) + max(size, len(old["ids"])) - len(rows)
-        if changed > DRIFT * size:
-            rows, before, changed = rows[:0], before[:0], 0
-
-    fusion = Fusion.from_arrays(old) if len(rows) else fit_fusion(library, db, analysed.ids, measures)
-    width = EMD_SHORTLIST if measures == ["mfcc-emd"] else SHORTLIST
-    vectors = np.zeros((size, sum(projection.axes.shape[1] for projection in fusion.projections.values())), np.float16)
-    candidates, squares = np.zeros((size, width), np.int32), np.zeros((size, width), np.float32)
-    if len(rows):
-        moved = np.full(len(old["ids"]), -1)
-        moved[before] = rows
-        kept = moved[old["candidates"][before]]
-        vectors[rows], candidates[rows] = old["vectors"][before], np.where(kept < 0, rows[:, None], kept)
-        squares[rows] = np.where(kept < 0, np.inf, old["squares"][before])
+    """Place new and changed tracks among the others, or start again when much has changed."""
+    measures, ids = measures_in_use(library, analysed), analysed.ids
+    changes = find_changes(old, digest(measures), ids, analysed.sounds)
+    width, new = EMD_SHORTLIST if measures == ["mfcc-emd"] else SHORTLIST, changes.rows
+    if changes.afresh:
+        fusion, fusion_stamp = fit_fusion(library, db, ids, measures), np.array(space_stamp(library, analysed))
+        vectors = np.zeros((len(ids), max(span.stop for span in fusion.columns.values())), np.float16)
+        candidates, squares = np.zeros((len(ids), width), np.int32), np.zeros((len(ids), width), np.float32)
+    else:
+        fusion, fusion_stamp, vectors = Fusion.from_arrays(old), old["fusion stamp"], changes.carry(old.pop("vectors"))
+        moved = np.full(len(old["ids"]) + 1, -1, np.int32)
+        moved[changes.before] = np.arange(len(ids))
+        kept = moved[changes.carry(old["candidates"])]
+        candidates = np.where(kept < 0, np.arange(len(ids), dtype=np.int32)[:, None], kept)
+        squares = np.where(kept < 0, np.inf, changes.carry(old["squares"]))
 
     # Old tracks keep their shortlists. Edges count both ways, so the new tracks' own are enough to join them.
-    if len(new := np.setdiff1d(np.arange(size), rows)):
-        vectors[new] = embed(library, db, analysed.ids[new], fusion)
-        candidates[new], squares[new] = shortlist(
-            library, db, analysed.ids, vectors.astype(np.float32), fusion, new, width
-        )
-    graph = {"vectors": vectors, "candidates": candidates, "squares": squares}
-    state = {"ids": analysed.ids, "sounds": analysed.sounds, "recipe": np.array(recipe), "changed": np.array(changed)}
-    return graph | state | fusion.to_arrays()
+    for chunk in in_chunks(new):
+        vectors[chunk] = embed(library, db, ids[chunk], fusion)
+    if len(new):
+        solver = by_simplex if fusion.weights.get("mfcc-emd", 0) >= EXACT_EMD_FROM else None
+        candidates[new], squares[new] = shortlist(library, db, ids, vectors, fusion, new, width, solver)
+    graph = {"vectors": vectors, "candidates": candidates, "squares": squares, "fusion stamp": fusion_stamp}
+    return graph | changes.state | fusion.to_arrays()
 
 
 def shortlist(
-    library: Library, db: Connection, ids: NDArray, vectors: NDArray, fusion: Fusion, rows: NDArray, count: int
+    library: Library,
+    db: Connection,
+    ids: NDArray,
+    vectors: NDArray,
+    fusion: Fusion,
+    rows: NDArray,
+    count: int,
+    solver: Solver | None,
 ) -> tuple[NDArray, NDArray]:
-    """The nearest tracks to each of `rows`, with fused squared distances that hold the exact EMD."""
+    """The nearest tracks to each of `rows`, and their fused squared distances. With a `solver`, the EMD is exact."""
     candidates, squares = nearest(vectors, rows, count)
-    if "mfcc-emd" in fusion.projections:
-        emds = exact_emds(rows, candidates, lambda needed: read_field(library, db, ids[needed], "signature"))
+    if solver and "mfcc-emd" in fusion.projections:
+        emds = exact_emds(rows, candidates, lambda needed: read_field(library, db, ids[needed], "signature"), solver)
         squares = with_exact_emd(rows, candidates, squares, vectors[:, fusion.columns["mfcc-emd"]], emds)
     return candidates, squares
 

@@ -11,6 +11,7 @@ from organizer.features.packing import Field
 from organizer.library.predict.analysed import AnalysedTracks, load_analysed, read_field
 from organizer.library.predict.space import Space, build_lock, embed, fit_fusion, shortlist, space_of
 from organizer.library.store import Library
+from organizer.similarity.emd import by_pyemd
 from organizer.similarity.graph import exact_emds
 from organizer.similarity.neighbours import nearest, squared_distances
 
@@ -60,7 +61,8 @@ def similar_tracks(library: Library, track_id: int, count: int, measure: str | N
         if not wanted:
             return []
         if measure is None:
-            found, squares = shortlist(library, db, ids, space.vectors[usable], space.fusion, seed, wanted)
+            vectors = space.half_precision[usable]
+            found, squares = shortlist(library, db, ids, vectors, space.fusion, seed, wanted, by_pyemd)
             apart = np.sqrt(squares[0])
         else:
             vectors = _vectors(library, db, analysed, space, measure)[usable]

@@ -1,16 +1,20 @@
 """Keep results that can be computed again, as named sets of arrays inside the library file.
 
 Each has a stamp, which sums up all that it was computed from. A result is stale once the stamp differs.
+An array is stored as NAME/KEY, in parts that are each a .npy file of some of its rows.
 """
 
 import io
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy.dialects.sqlite import insert
 
 from organizer.library.store import Library
 from organizer.library.store.errors import LibraryError
@@ -19,7 +23,7 @@ from organizer.library.store.schema import derived
 Arrays = dict[str, NDArray[Any]]
 Result = TypeVar("Result")
 
-_PART_BYTES = 64 << 20  # SQLite refuses a value of a gigabyte
+_PART_BYTES = 1 << 20  # Small enough to rewrite for one new track, and large enough that their number costs nothing.
 
 
 def current(
@@ -60,21 +64,40 @@ def last(library: Library, name: str) -> Any:
 
 def load(db: Connection, name: str) -> Arrays:
     """Empty if nothing is stored under that name."""
-    rows = db.execute(select(derived.c.data).where(derived.c.name == name).order_by(derived.c.part))
-    stream = io.BytesIO(b"".join(rows.scalars()))
-    if not stream.getvalue():
-        return {}
-    # Bare .npy records, since the checksums of an .npz would double the time to load them.
-    return {str(key): np.load(stream) for key in np.load(stream)}
+    rows = db.execute(select(derived.c.name, derived.c.data).where(_under(name)).order_by(*derived.primary_key))
+    arrays = {}
+    for path, group in groupby(rows, itemgetter(0)):
+        parts = [np.load(io.BytesIO(data)) for _, data in group]
+        arrays[path.removeprefix(f"{name}/")] = np.concatenate(parts) if len(parts) > 1 else parts[0]
+    return arrays
 
 
 def save(library: Library, name: str, arrays: Mapping[str, Any]) -> None:
-    """A library that cannot be written to just computes the result again next time."""
-    stream = io.BytesIO()
-    for array in (list(arrays), *arrays.values()):
-        np.save(stream, array, allow_pickle=False)
-    data = stream.getbuffer()
+    """Write the parts that differ from those in the file: after a new album, only the last of each array.
+
+    A library that cannot be written to just computes the result again next time.
+    """
+    parts = {f"{name}/{key}": _split(np.asarray(array)) for key, array in arrays.items()}
+    upsert = insert(derived)
+    upsert = upsert.on_conflict_do_update(
+        derived.primary_key, set_={"data": upsert.excluded.data}, where=derived.c.data != upsert.excluded.data
+    )
     with suppress(LibraryError), library.write() as db:
-        db.execute(delete(derived).where(derived.c.name == name))
-        for part, start in enumerate(range(0, len(data), _PART_BYTES)):
-            db.execute(insert(derived), {"name": name, "part": part, "data": data[start : start + _PART_BYTES]})
+        db.execute(delete(derived).where(_under(name), derived.c.name.not_in(parts)))
+        for path, pieces in parts.items():
+            db.execute(delete(derived).where(derived.c.name == path, derived.c.part >= len(pieces)))
+            for number, piece in enumerate(pieces):
+                np.save(stream := io.BytesIO(), piece, allow_pickle=False)
+                db.execute(upsert, {"name": path, "part": number, "data": stream.getbuffer()})
+
+
+def _under(name: str) -> ColumnElement[bool]:
+    """A range, unlike LIKE, uses the index. "0" is the character after "/"."""
+    return derived.c.name.between(f"{name}/", f"{name}0")
+
+
+def _split(array: NDArray) -> list[NDArray]:
+    if array.nbytes <= _PART_BYTES:
+        return [array]
+    rows = max(1, _PART_BYTES * len(array) // array.nbytes)
+    return [array[start : start + rows] for start in range(0, len(array), rows)]

@@ -100,7 +100,7 @@ def test_an_unplugged_disk_changes_no_guess(scanned, music):
 
 
 def test_a_large_library_places_new_tracks_without_starting_again(scanned, music, make_track, monkeypatch):
-    monkeypatch.setattr(space, "SMALL", 10)
+    monkeypatch.setattr("organizer.library.predict.changes.SMALL", 10)
     label(scanned, music)
     before = space.load_space(scanned)
     make_track(music / "folk-new.mp3", "Folk", 77, seconds=8)

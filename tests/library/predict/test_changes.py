@@ -1,0 +1,101 @@
+"""A large library computes again only what a change touches, and gets what a whole computation would give."""
+
+import numpy as np
+import pytest
+from sqlalchemy import delete, event, update
+
+from organizer.learn.manifold import FeatureMap
+from organizer.learn.training import TrainingLabels
+from organizer.library.predict import changes
+from organizer.library.predict.analysed import load_analysed
+from organizer.library.predict.kernel import StoredLearner, sounds_of
+from organizer.library.predict.space import load_space
+from organizer.library.scan import scan
+from organizer.library.store import derived
+from organizer.library.store.schema import tracks
+
+
+def edit(library, statement):
+    with library.write() as db:
+        db.execute(statement)
+
+
+def credit(library, ids, artist, album):
+    edit(library, update(tracks).where(tracks.c.id.in_(ids)).values(artist=artist, album=album))
+
+
+@pytest.fixture
+def large(scanned, monkeypatch):
+    monkeypatch.setattr(changes, "SMALL", 10)
+    monkeypatch.setattr(changes, "DRIFT", 0.9)
+    for first in range(1, 13, 2):
+        credit(scanned, [first, first + 1], f"Artist {(first - 1) // 4}", f"Album {first}")
+    return scanned
+
+
+def manifold_of(library):
+    with library.read() as db:
+        learner = StoredLearner(library, db, load_analysed(library, db))
+        return learner.kernel(TrainingLabels(np.arange(2), np.arange(2))).manifold
+
+
+EDITS = {
+    "a new track": lambda library, add: add("new.mp3", artist="Artist 1", album="Album 5"),
+    "a new artist": lambda library, add: add("new.mp3", artist="Artist 9"),
+    "a purged track": lambda library, add: edit(library, delete(tracks).where(tracks.c.id <= 4)),
+    "another album": lambda library, add: credit(library, [2], "Artist 0", "Album 3"),
+    "another artist": lambda library, add: credit(library, [1, 2], "Artist 2", "Album 1"),
+    "no artist": lambda library, add: credit(library, [5], None, None),
+}
+
+
+@pytest.mark.parametrize("change", EDITS)
+def test_changed_artists_get_the_features_that_the_first_fit_gives_them(large, music, make_track, change):
+    def add(name, **tags):
+        make_track(music / name, "Folk", 77, **tags)
+        scan(large)
+
+    manifold_of(large)
+    with large.read() as db:
+        first_fit = FeatureMap.from_arrays(stored := derived.load(db, "kernel"))
+    EDITS[change](large, add)
+    updated = manifold_of(large)
+    with large.read() as db:
+        assert 0 < derived.load(db, "kernel")["drift"] <= 8
+        sounds = sounds_of(large, db, load_analysed(large, db))
+    expected = first_fit(sounds.vectors, sounds.groups)
+    bound = 127 * stored["steps"]
+    np.testing.assert_allclose(updated.features, expected.features.clip(-bound, bound), atol=0.01)
+    for name, values in vars(expected.groups).items():
+        np.testing.assert_allclose(getattr(updated.groups, name), values, atol=1e-5)
+
+
+def test_a_purged_track_is_nobodys_neighbour(large):
+    before = load_space(large)
+    edit(large, delete(tracks).where(tracks.c.id == 3))
+    after = load_space(large)
+    assert after.fusion_stamp == before.fusion_stamp
+    assert np.array_equal(after.vectors, np.delete(before.vectors, 2, axis=0))
+
+    def candidates(space, id_):
+        row = np.searchsorted(space.track_ids, id_)
+        return set(space.track_ids[space.candidates[row][np.isfinite(space.squares[row])]])
+
+    assert all(candidates(after, id_) == candidates(before, id_) - {3} for id_ in after.track_ids)
+
+
+def test_only_the_parts_that_differ_are_written(library, monkeypatch):
+    monkeypatch.setattr(derived, "_PART_BYTES", 80)
+    records = np.zeros(3, [("a", "f4", 2), ("b", "U3")])
+    derived.save(library, "x", {"rows": np.arange(95), "gone": 1, "records": records})
+    derived.save(library, "x y", {"rows": np.arange(3)})
+    written = []
+    event.listen(library._engine, "after_cursor_execute", lambda _, cursor, *__: written.append(cursor.rowcount))
+    derived.save(library, "x", {"rows": np.arange(97), "records": records})
+    assert sum(count for count in written if count > 0) == 2  # The last ten rows, and the array that is gone.
+    derived.save(library, "x", {"rows": np.arange(25), "records": records})
+    with library.read() as db:
+        loaded = derived.load(db, "x")
+        assert derived.load(db, "x y")["rows"].tolist() == [0, 1, 2]
+    assert loaded.keys() == {"rows", "records"}
+    assert loaded["rows"].tolist() == list(range(25)) and np.array_equal(loaded["records"], records)
