@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 WIDEST_COLUMN = 40
 ROWS_NAMED = 8
+_JSON_PIECE = 1000
 
 
 def say(line: object = "") -> None:
@@ -54,11 +55,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def track_json(track: "Track") -> dict[str, Any]:
-    genres = [
-        {"name": each.name, "parent": each.parent, "confidence": each.confidence, "confident": each.confident}
-        for each in track.genres
-    ]
-    return {name: getattr(track, name) for name in track.__slots__} | {"genres": genres}
+    return vars(track) | {"genres": list(map(vars, track.genres))}
 
 
 def genre_text(track: "Track") -> str:
@@ -69,7 +66,11 @@ def genre_text(track: "Track") -> str:
 
 def print_tracks(tracks: Sequence["Track"], *, as_json: bool = False) -> None:
     if as_json:
-        print_json([track_json(track) for track in tracks])
+        # In pieces, since the text for 100,000 tracks would double the memory.
+        for start in range(0, len(tracks), _JSON_PIECE):
+            piece = json.dumps(list(map(vars, tracks[start : start + _JSON_PIECE])), default=vars, check_circular=False)
+            sys.stdout.write((", " if start else "[") + piece[1:-1])
+        print("]" if tracks else "[]")
     else:
         print_table(["genre", "sure", "path"], ((genre_text(track), sureness(track), track.path) for track in tracks))
 

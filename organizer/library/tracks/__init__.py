@@ -27,7 +27,7 @@ Source = Literal["label", "predicted", "none"]
 Order = Literal["path", "artist", "title", "genre", "least-sure", "surest"]
 
 
-@dataclass(slots=True)
+@dataclass
 class Track:
     id: int
     path: str
@@ -113,11 +113,15 @@ def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -
 def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: "Guesses | None") -> list[Track]:
     """The tracks with these ids that exist, in this order, with these guesses and without moods."""
     wanted = np.asarray(ids, dtype=np.int64).tolist()
-    stored = tracks.c["id", "path", "title", "artist", "album", "duration", "size", "mtime_ns"]
-    query = select(*stored, *tracks.c["missing", "problem", "file_genre", "file_mood"])
-    rows = {row[0]: row for row in db.execute(query.where(among(tracks.c.id, wanted))).all()}
-    found = [id_ for id_ in dict.fromkeys(wanted) if id_ in rows]
-    assigned = AssignedGenres(db, np.array(found, dtype=np.int64), guesses)
+    facts = tracks.c["id", "path", "title", "artist", "album", "duration", "size", "mtime_ns"]
+    query = select(*facts, *tracks.c["missing", "problem", "file_genre", "file_mood"])
+    with db.execute(query.where(among(tracks.c.id, wanted))) as result:
+        rows = {row[0]: row for row in result.cursor.fetchall()}  # The driver's own rows take half the time.
+    found = [rows[id_] for id_ in dict.fromkeys(wanted) if id_ in rows]
+    if not found:
+        return []
+    track_ids, paths, *tags, missing, problems, file_genres, file_moods = zip(*found, strict=True)
+    assigned = AssignedGenres(db, np.array(track_ids, dtype=np.int64), guesses)
     columns = (
         np.array([*assigned.names, None], dtype=object)[assigned.main],
         np.array(SOURCES, dtype=object)[assigned.source],
@@ -125,10 +129,8 @@ def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses:
         np.where(assigned.confidence < 0, np.array(None), assigned.confidence),
         assigned.confident,
     )
-    page = [
-        Track(id_, os.fsdecode(rows[id_][1]), *rows[id_][2:], *values)
-        for id_, *values in zip(found, *(column.tolist() for column in columns), assigned.by_track(), strict=True)
-    ]
+    stored = (track_ids, map(os.fsdecode, paths), *tags, map(bool, missing), problems, file_genres, file_moods)
+    page = list(map(Track, *stored, *(column.tolist() for column in columns), assigned.by_track()))
     # A doubt is about the label that the guesses saw, which may have been corrected since.
     if doubts := {doubt.track_id: doubt for doubt in guesses.doubts} if guesses else None:
         for track in page:
@@ -191,7 +193,8 @@ def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:
         "artist": [tracks.c.artist.is_(None), tracks.c.artist.collate("nocase"), tracks.c.album, tracks.c.track_number],
         "title": [tracks.c.title.is_(None), tracks.c.title.collate("nocase")],
     }
-    ids = list(db.scalars(select(tracks.c.id).where(*where).order_by(*orders.get(filter.order, []), tracks.c.path)))
+    with db.execute(select(tracks.c.id).where(*where).order_by(*orders.get(filter.order, []), tracks.c.path)) as result:
+        ids = [id_ for (id_,) in result.cursor.fetchall()]
     if filter.ids is not None and filter.order is None:
         found = set(ids)
         return [int(id_) for id_ in dict.fromkeys(filter.ids) if id_ in found]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +23,7 @@ SOURCES = (None, "label", "predicted")
 _FEW = 5000  # Up to this many tracks, looking up their labels is quicker than reading all.
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass
 class TrackGenre:
     name: str
     parent: str | None
@@ -106,10 +107,11 @@ class AssignedGenres:
 
     def by_track(self) -> list[list[TrackGenre]]:
         parents, names = self.tree.parents(), self.names
-        found: list[list[TrackGenre]] = [[] for _ in range(len(self.ids))]
-        for row, code, confidence, confident in self.entries.tolist():
-            found[row].append(TrackGenre(names[code], parents.get(names[code]), confidence, confident))
-        return found
+        codes, *sureness = (self.entries[name].tolist() for name in ("code", "confidence", "confident"))
+        named = list(map(names.__getitem__, codes))
+        genres = list(map(TrackGenre, named, map(parents.get, named), *sureness))
+        ends = np.bincount(self.entries["row"], minlength=len(self.ids)).cumsum().tolist()
+        return [genres[start:end] for start, end in pairwise([0, *ends])]
 
 
 def _entries(rows: NDArray, codes: NDArray, confidence: NDArray | float, confident: NDArray | bool) -> NDArray:
