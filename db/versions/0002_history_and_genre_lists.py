@@ -15,6 +15,7 @@ def upgrade() -> None:
     _create_history()
     _extend_journal()
     _create_exports()
+    _note_track_changes()
     _create_absent_copies()
     _read_unseen_tags_again()
     _remember_encoders()
@@ -196,3 +197,25 @@ def _read_unseen_tags_again() -> None:
         "AND lower(CAST(substr(path, -4) AS TEXT)) IN ('webm', 'weba', '.mka', '.caf', '.w64', '.m4a', '.mp4', "
         "'.3g2', '.3ga')"
     )
+
+
+def _note_track_changes() -> None:
+    op.execute("DELETE FROM derived")  # Its arrays are laid out differently now.
+    op.create_table(
+        "track_changes",
+        sa.Column("track_id", sa.Integer, primary_key=True),
+        sa.Column("revision", sa.Integer, nullable=False),
+    )
+    for table, key, columns, events in [
+        ("tracks", "id", "path audio_id missing artist album album_artist track_number compilation", "insert update"),
+        ("analyses", "audio_id", "kind audio_id version data", "insert delete update"),
+    ]:
+        changed = " OR ".join(f"old.{column} IS NOT new.{column}" for column in columns.split())
+        for event in events.split():
+            row, condition = "old" if event == "delete" else "new", changed if event == "update" else "1"
+            op.execute(
+                f"CREATE TRIGGER {table}_{event}_noted AFTER {event} ON {table} WHEN {condition} "
+                "BEGIN INSERT INTO track_changes SELECT id, value FROM tracks, revisions "
+                f"WHERE {key} = {row}.{key} AND name = 'tracks' "
+                "ON CONFLICT (track_id) DO UPDATE SET revision = excluded.revision; END"
+            )

@@ -20,5 +20,13 @@ def create(db: Connection, revision: str) -> None:
                 f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} WHEN {condition} "
                 f"BEGIN UPDATE revisions SET value = value + 1 WHERE name = '{counter}'; END"
             )
+            if counter == "tracks" and (table, event) != ("tracks", "delete"):
+                row, key = "old" if event == "delete" else "new", "id" if table == "tracks" else "audio_id"
+                db.exec_driver_sql(
+                    f"CREATE TRIGGER {table}_{event}_noted AFTER {event} ON {table} WHEN {condition} "
+                    "BEGIN INSERT INTO track_changes SELECT id, value FROM tracks, revisions "
+                    f"WHERE {key} = {row}.{key} AND name = 'tracks' "
+                    "ON CONFLICT (track_id) DO UPDATE SET revision = excluded.revision; END"
+                )
     db.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
     db.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))

@@ -194,6 +194,14 @@ WATCHED = {
     "ratings": ("ratings", "track_id valence arousal"),
 }
 
+# The counter "tracks" when each track or an analysis of it last changed, so that a new album is all that is read again.
+track_changes = Table(
+    "track_changes",
+    metadata,
+    Column("track_id", Integer, primary_key=True),
+    Column("revision", Integer, nullable=False),
+)
+
 # What can be computed again from the tables above: the geometry, the graph, the kernel.
 derived = Table(
     "derived",
