@@ -1,16 +1,21 @@
-"""Find tracks by the paths in a sheet, which may be relative, respelled, or from before the collection moved."""
+"""Find tracks by the paths in a sheet or a playlist: relative, respelled, or from before the collection moved."""
 
 import os
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from organizer.errors import OrganizerError
+from organizer.library.lookup.moves import Listed, Moves, Stored, distinctive_names
 from organizer.library.lookup.paths import (
     AnyPath,
+    NotInLibrary,
     at_or_under,
+    enclosing,
     known_folders,
     loose_parts,
     not_in_library,
@@ -20,56 +25,139 @@ from organizer.library.lookup.paths import (
 )
 from organizer.library.store.schema import tracks
 
+# An audio id may have grown longer since a sheet was exported. Its first 16 bytes stay the same.
+_AUDIO_ID = re.compile(r"([0-9a-f]{2})+")
+_SHORTEST_ID = 32
+
+
+class Entry(NamedTuple):
+    """A path in a sheet or a playlist, and whatever else is said there about its file."""
+
+    path: str
+    base: str  # The folder of the sheet or the playlist.
+    audio_id: str = ""  # In hexadecimal.
+    size: int | None = None
+    seconds: float | None = None
+
 
 class Found(NamedTuple):
     ids: list[int]
-    is_track: bool  # As opposed to a folder of tracks.
+    folder: str | None = None  # If the path names a folder of tracks.
+
+    @property
+    def is_track(self) -> bool:
+        return self.folder is None
 
 
 class Locator:
-    """All stored paths in memory, for sheets with a row for every track."""
+    """All stored paths in memory, for lists that name every track."""
 
     def __init__(self, db: Connection) -> None:
-        rows = db.execute(select(tracks.c.id, tracks.c.path, tracks.c.missing, tracks.c.audio_id)).all()
-        self._ids = {os.fsdecode(row.path): row.id for row in rows}
-        self._missing = {row.id for row in rows if row.missing}
-        self._audio = {row.id: row.audio_id for row in rows}
+        columns = tracks.c["path", "id", "missing", "audio_id", "size", "duration", "artist", "album"]
+        self._tracks = {os.fsdecode(row[0]): Stored(*row[1:]) for row in db.execute(select(*columns)).all()}
         self._roots = known_folders(db)
         self._spellings = cache(lambda folder: list(dict.fromkeys(spellings(folder))))
-        self._ending_indexes: dict[int, dict[tuple[str, ...], list[str]]] = {}
+        self._is_inside = cache(lambda folder: enclosing(os.path.realpath(folder), self._roots) not in (None, folder))
+        self.moved: list[tuple[str, str]] = []  # The folders that `find_all` took to have moved: (old, new).
 
-    def find(self, path: str, *, base: str, audio_id: str = "", moved: bool = True) -> Found:
-        """The tracks at a file's or folder's path, relative to `base`. Raises OrganizerError unless that is clear.
-
-        With `moved`, a path may also be relative to a scanned folder or to the working folder, or lie where the
-        collection used to be; and `audio_id`, in hexadecimal, finds a track whatever has become of its path.
-        """
-        if "\0" in path:
-            raise OrganizerError("the path holds a NUL character.")
-        path = os.path.expanduser(path)
-        place = os.path.abspath(os.path.join(base, path))
-        others = [] if os.path.isabs(path) or not moved else [*self._roots, os.getcwd()]
-        found = self._among([place], path) or self._among([os.path.join(start, path) for start in others], path)
-        copies = self._by_audio.get(audio_id.lower(), []) if audio_id else []
-        # Two files that swapped names are told apart by their audio.
-        if found and (not copies or any(self._ids[copy] in found.ids for copy in copies)):
-            return found
-        if copies:
-            return Found([self._ids[copy] for copy in self._closest(path, copies)], True)
-        # A file that exists but is not in the library has not moved, and a namesake must not get its label.
-        if moved and not os.path.lexists(place) and (found := self._by_ending(path)):
-            return found
+    def find(self, path: str) -> Found:
+        """The tracks at a path that was typed just now. Raises OrganizerError unless that is clear."""
+        place = os.path.abspath(os.path.expanduser(path))
+        if hits := self._among([place]):
+            return self._only(hits, path)
         raise not_in_library(place if os.path.lexists(place) else path)
 
-    def _among(self, places: list[str], typed: str) -> Found | None:
+    def find_all(self, entries: Sequence[Entry]) -> list[Found | OrganizerError]:
+        """The tracks of each entry, or why there are none.
+
+        A path may be relative to its list, a scanned folder or the working folder, or lie where the collection used
+        to be if `Moves` finds evidence of that. An audio id finds a track whatever has become of its path.
+        """
+        places = [_place(entry) for entry in entries]
+        hits = [self._among([place]) for place in places]
+        anchored = {
+            entry.base for entry, hit in zip(entries, hits, strict=True) if hit and not _is_absolute(entry.path)
+        }
+        for n, entry in enumerate(entries):
+            if not hits[n] and not _is_absolute(entry.path):
+                hits[n] = self._from_other_folders(entry, places[n], entry.base in anchored)
+
+        # A file that exists but is not in the library has not moved.
+        lost = [n for n, place in enumerate(places) if not hits[n] and place and not os.path.lexists(place)]
+        namesakes: dict[int, list[str]] = {}
+        if lost:
+            in_place = [(self._listed(entry), hit[0]) for entry, hit in zip(entries, hits, strict=True) if hit]
+            listed = [self._listed(entries[n]) for n in lost]
+            moves = Moves(self._by_loose_path, self._tracks, self._roots, in_place, listed)
+            for n, each in zip(lost, listed, strict=True):
+                hits[n], namesakes[n] = moves.follow(each), moves.namesakes(each)
+            self.moved = moves.used
+
+        results: list[Found | OrganizerError] = []
+        for n, entry in enumerate(entries):
+            try:
+                results.append(self._decide(entry, hits[n], namesakes.get(n)))
+            except OrganizerError as error:
+                results.append(error.with_traceback(None))
+        return results
+
+    def has_other_spelling(self, path: str) -> bool:
+        """Whether a name in this path differs from a stored one only in its letters beyond ASCII."""
+        return any(name not in self._by_ascii_letters.get(_ascii_letters(name), [name]) for name in loose_parts(path))
+
+    def _decide(self, entry: Entry, hits: list[str], namesakes: list[str] | None) -> Found:
+        audio_id = entry.audio_id.lower()
+        if _AUDIO_ID.fullmatch(audio_id) and not any(hit not in self._tracks for hit in hits):
+            # Two files that swapped names are told apart by their audio.
+            copies = [path for path, id_ in self._by_audio.get(audio_id[:_SHORTEST_ID], ()) if _same(id_, audio_id)]
+            if named := [hit for hit in hits if hit in copies]:
+                hits = named
+            elif len({self._tracks[copy].audio_id for copy in copies}) == 1:
+                shared = {copy: shared_ending(entry.path, copy) for copy in copies}
+                longest = max(shared.values())
+                return Found([self._tracks[copy].id for copy in copies if shared[copy] == longest])
+            elif len(audio_id) >= _SHORTEST_ID and hits and all(self._tracks[hit].audio_id for hit in hits):
+                raise NotInLibrary(
+                    f"{hits[0]} holds other audio than when this row was exported. "
+                    "If it is still the same song, empty the row's audio_id."
+                )
+        if hits:
+            return self._only(hits, entry.path)
+        if namesakes is None:
+            raise not_in_library(_place(entry)) if _place(entry) else OrganizerError("the path holds a NUL character.")
+        if len(namesakes) > 1 and shared_ending(entry.path, namesakes[0]) == len(loose_parts(entry.path)):
+            raise _ambiguous(entry.path, namesakes)
+        if len(namesakes) == 1:
+            raise NotInLibrary(
+                f"{entry.path} is not in the library. If {namesakes[0]} is the same recording, give that path."
+            )
+        raise NotInLibrary(f"{entry.path} is not in the library, and there is no such file or folder.")
+
+    def _from_other_folders(self, entry: Entry, place: str, others_are_beside: bool) -> list[str]:
+        """Take a relative path from the scanned folders and the working folder, if it is not meant for its list's."""
+        meant_for_here = others_are_beside or not distinctive_names(loose_parts(entry.path))
+        if not place or (self._is_inside(entry.base) and meant_for_here):
+            return []
+        hits = self._among([os.path.abspath(os.path.join(start, entry.path)) for start in [*self._roots, os.getcwd()]])
+        if hits and os.path.isfile(place):  # The unscanned file beside the list is meant, so only its copy will do.
+            return [hit for hit in hits if hit in self._tracks and self._tracks[hit].size == os.path.getsize(place)]
+        return hits
+
+    def _listed(self, entry: Entry) -> Listed:
+        absolute = _is_absolute(entry.path)
+        # A list that lies among the music says by its own place whose files it means.
+        path = _place(entry) if not absolute and self._is_inside(entry.base) else entry.path
+        start = "/" if absolute or path != entry.path else entry.base + "/"
+        return Listed((start, *loose_parts(path)), path, entry.size, entry.seconds)
+
+    def _among(self, places: list[str]) -> list[str]:
         for look_up in (self._exactly, self._through_links, self._loosely):
-            hits = sorted({hit for place in places for hit in look_up(os.path.abspath(place))})
-            if hits:
-                return self._only(hits, typed)
-        return None
+            if hits := sorted({hit for place in places if place for hit in look_up(place)}):
+                return hits
+        return []
 
     def _exactly(self, place: str) -> list[str]:
-        return [place] if place in self._ids or place in self._folders else []
+        return [place] if place in self._tracks or place in self._folders else []
 
     def _through_links(self, place: str) -> list[str]:
         folder, name = os.path.split(place)
@@ -85,43 +173,17 @@ class Locator:
             return [hit for hit in hits if os.path.exists(hit) and os.path.samefile(hit, place)]
         return hits
 
-    def _by_ending(self, path: str) -> Found | None:
-        """The track whose path ends like this one: in its folder and name, or in all of a shorter path."""
-        parts = loose_parts(path)
-        for length in range(len(parts), min(len(parts), 2) - 1, -1):
-            if hits := self._endings(length).get(parts[-length:]):
-                return self._only(hits, path)
-        # A track at the top of a scanned folder has no folder name of its own to go by.
-        hits = [hit for hit in self._endings(1).get(parts[-1:], []) if os.path.dirname(hit) in self._roots]
-        if hits and not os.path.isdir(os.path.dirname(path)) and len(self._endings(1)[parts[-1:]]) == 1:
-            return self._only(hits, path)
-        return None
-
     def _only(self, hits: list[str], typed: str) -> Found:
-        hits = [hit for hit in hits if self._ids.get(hit) not in self._missing] or hits
+        hits = [hit for hit in hits if hit not in self._tracks or not self._tracks[hit].missing] or hits
         if len(hits) > 1:
-            raise OrganizerError(f"{typed} could be {hits[0]} or {hits[1]}. Give its full path.")
-        return Found([self._ids[hits[0]]], True) if hits[0] in self._ids else Found(self._folders[hits[0]], False)
-
-    def _closest(self, path: str, copies: list[str]) -> list[str]:
-        """Those of several copies whose paths share the longest ending with `path`."""
-        shared = {copy: shared_ending(path, copy) for copy in copies}
-        longest = max(shared.values())
-        return [copy for copy in copies if shared[copy] == longest]
-
-    def _endings(self, length: int) -> dict[tuple[str, ...], list[str]]:
-        if length not in self._ending_indexes:
-            index = self._ending_indexes[length] = defaultdict(list)
-            for parts, paths in self._by_loose_path.items():
-                if len(parts) >= length:
-                    index[parts[-length:]] += [path for path in paths if path in self._ids]
-        return self._ending_indexes[length]
+            raise _ambiguous(typed, hits)
+        return Found([self._tracks[hits[0]].id]) if hits[0] in self._tracks else Found(self._folders[hits[0]], hits[0])
 
     @cached_property
     def _folders(self) -> dict[str, list[int]]:
         direct = defaultdict(list)
-        for path, id_ in self._ids.items():
-            direct[os.path.dirname(path)].append(id_)
+        for path, track in self._tracks.items():
+            direct[os.path.dirname(path)].append(track.id)
         below: dict[str, list[int]] = defaultdict(list)
         for folder, ids in direct.items():
             for each in upwards(folder):
@@ -131,16 +193,23 @@ class Locator:
     @cached_property
     def _by_loose_path(self) -> dict[tuple[str, ...], list[str]]:
         index = defaultdict(list)
-        for path in [*self._ids, *self._folders]:
+        for path in [*self._tracks, *self._folders]:
             index[loose_parts(path)].append(path)
         return index
 
     @cached_property
-    def _by_audio(self) -> dict[str, list[str]]:
+    def _by_audio(self) -> dict[str, list[tuple[str, str]]]:
         index = defaultdict(list)
-        for path, id_ in self._ids.items():
-            if self._audio[id_]:
-                index[self._audio[id_].hex()].append(path)
+        for path, track in self._tracks.items():
+            if track.audio_id:
+                index[track.audio_id.hex()[:_SHORTEST_ID]].append((path, track.audio_id.hex()))
+        return index
+
+    @cached_property
+    def _by_ascii_letters(self) -> dict[str, set[str]]:
+        index = defaultdict(set)
+        for name in {parts[-1] for parts in self._by_loose_path if parts and not parts[-1].isascii()}:
+            index[_ascii_letters(name)].add(name)
         return index
 
 
@@ -149,5 +218,27 @@ def ids_at(db: Connection, path: AnyPath) -> tuple[list[int], bool]:
     for spelling in spellings(path):
         if rows := db.execute(select(tracks.c.id, tracks.c.path).where(at_or_under(spelling))).all():
             return [row.id for row in rows], rows[0].path == os.fsencode(spelling)
-    found = Locator(db).find(os.fspath(path), base=os.getcwd(), moved=False)
+    found = Locator(db).find(os.fspath(path))
     return found.ids, found.is_track
+
+
+def _place(entry: Entry) -> str:
+    """The absolute path; empty if no file could have it."""
+    return "" if "\0" in entry.path else os.path.abspath(os.path.join(entry.base, os.path.expanduser(entry.path)))
+
+
+def _is_absolute(path: str) -> bool:
+    """On the system that wrote it."""
+    return path.startswith(("/", "\\", "~/")) or path[1:3] in (":/", ":\\")
+
+
+def _same(audio_id: str, other: str) -> bool:
+    return audio_id.startswith(other) or other.startswith(audio_id)
+
+
+def _ascii_letters(name: str) -> str:
+    return re.sub(r"[^\0-\x7f]+", "\0", name)
+
+
+def _ambiguous(typed: str, paths: list[str]) -> OrganizerError:
+    return OrganizerError(f"{typed} could be {paths[0]} or {paths[1]}. Give its full path.")

@@ -29,6 +29,11 @@ def spellings(path: AnyPath) -> Iterator[str]:
             yield str(Path(os.path.realpath(start), typed.relative_to(start)))
 
 
+def as_file_name(text: str) -> str:
+    """A path from a text file, as `os` spells it. The two differ only in a plain C locale."""
+    return os.fsdecode(text.encode(errors="replace"))
+
+
 def known_folders(db: Connection) -> list[str]:
     return [os.fsdecode(path) for path in db.scalars(select(folders.c.path).order_by(folders.c.path))]
 

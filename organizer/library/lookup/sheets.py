@@ -1,4 +1,4 @@
-"""Sheets whose rows name tracks: find the tracks, and export rows that will find them again after a move."""
+"""Sheets whose rows name tracks: find the tracks, and decide which row counts for each."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Select
 
+from organizer.decoding import ADVICE, looks_western
 from organizer.errors import OrganizerError
-from organizer.library.lookup.locate import Found, Locator
-from organizer.library.lookup.paths import AnyPath, NotInLibrary
+from organizer.library.lookup.locate import Entry, Found, Locator
+from organizer.library.lookup.paths import AnyPath, NotInLibrary, as_file_name
 from organizer.library.store.schema import tracks
 from organizer.sheets import Row, Sheet, write_sheet
 
@@ -25,18 +26,20 @@ def locate_rows(
 ) -> list[tuple[Row, Found, Value]]:
     """Each row with its tracks and with what `parse` makes of it. One error names all the rows that fail either."""
     locator, base = Locator(db), sheet_folder(sheet)
-    located, faults = [], []
-    for row in sheet.rows:
+    faults: list[tuple[int, object]] = [(row.line, "the path is empty.") for row in sheet.rows if not row["path"]]
+    rows = [row for row in sheet.rows if row["path"]]
+    for row in rows:
+        row.cells["path"] = as_file_name(row["path"])
+    located = []
+    for row, found in zip(rows, locator.find_all([Entry(r["path"], base, r["audio_id"]) for r in rows]), strict=True):
         try:
-            if not row["path"]:
-                raise OrganizerError("the path is empty.")
-            # No change where file names are UTF-8; elsewhere, such as in a plain C locale, their bytes still are.
-            row.cells["path"] = os.fsdecode(row["path"].encode(errors="replace"))
             value = parse(row)
-            located.append((row, locator.find(row["path"], base=base, audio_id=row["audio_id"]), value))
+            if isinstance(found, OrganizerError):
+                raise _explained(found, row["path"], sheet, locator)
+            located.append((row, found, value))
         except OrganizerError as error:
             if not (may_fail(row) or (isinstance(error, NotInLibrary) and may_be_unknown(row))):
-                faults.append((row.line, error))
+                faults.append((row.line, str(error)))
     sheet.refuse(faults)
     return located
 
@@ -44,21 +47,34 @@ def locate_rows(
 def resolve_overlaps(sheet: Sheet, located: Iterable[tuple[Row, Found, Value]]) -> dict[int, tuple[Row, Found, Value]]:
     """The row that counts for each track: its own before its folder's, an inner folder's before an outer one's.
 
-    Rows that say different things about the same tracks are refused.
+    Rows that say different things about the same file or folder are refused.
     """
-    first: dict[tuple[bool, tuple[int, ...]], tuple[Row, Found, Value]] = {}
+    first: dict[str | tuple[int, ...], tuple[Row, Found, Value]] = {}
     faults = []
     for row, found, value in located:
-        earlier, _, said = first.setdefault((found.is_track, tuple(found.ids)), (row, found, value))
+        earlier, _, said = first.setdefault(found.folder or tuple(found.ids), (row, found, value))
         if said != value:
             faults.append((row.line, f"it contradicts row {earlier.line}, about {row['path']}."))
     sheet.refuse(faults)
-    widest_first = sorted(first.values(), key=lambda each: (each[1].is_track, -len(each[1].ids)))
+    widest_first = sorted(first.values(), key=lambda each: (each[1].is_track, -len(each[1].ids), each[1].folder or ""))
     return {id_: each for each in widest_first for id_ in each[1].ids}
 
 
 def sheet_folder(sheet: Sheet) -> str:
     return os.path.dirname(os.path.abspath(sheet.path))
+
+
+def _explained(error: OrganizerError, path: str, sheet: Sheet, locator: Locator) -> OrganizerError:
+    """A path may be unknown because the sheet was misread, and then it is no row to pass over."""
+    if not isinstance(error, NotInLibrary):
+        return error
+    if len(path.splitlines()) > 1:
+        return OrganizerError("its path holds a line break. Is a quotation mark left open?")
+    if not sheet.encoding_assumed or path.isascii():
+        return error
+    if not looks_western(path) or locator.has_other_spelling(path):
+        return OrganizerError(f"{path} matches no track, and looks like another encoding, misread. {ADVICE}")
+    return NotInLibrary(f"{error} If its letters are wrong, name the sheet's encoding with --encoding.")
 
 
 def export_rows(db: Connection, path: AnyPath, values: Select[Any]) -> int:

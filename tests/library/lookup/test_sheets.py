@@ -85,3 +85,65 @@ def test_only_a_csv_file_is_ever_replaced(tmp_path):
     with pytest.raises(SheetError, match="should end in .csv"):
         write_sheet(tmp_path / "song.mp3", COLUMNS, [])
     assert (tmp_path / "song.mp3").read_bytes() == b"music"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'a.mp3,Rock,"loud\nb.mp3,Jazz,\n',
+        'a.mp3,Rock,"loud',
+        'a.mp3,Rock,"loud\nb.mp3,Jazz,\n"c, d.mp3",Pop,\n',
+        'a.mp3,Rock,"Heroes\nFolder,Jazz,a 12"\n',
+        'a.mp3,Rock,"Heroes\nb.mp3,Jazz"\n',
+        '"a.mp3,Rock,\n' + "b.mp3,Jazz,\n" * 20_000,
+    ],
+    ids=range(6),
+)
+def test_an_open_quote_swallows_nothing(tmp_path, rows):
+    with pytest.raises(SheetError, match="row 3: a quotation mark is left open"):
+        read(tmp_path, f'path,genre,notes\nfirst.mp3,Pop,a 7" single\n{rows}')
+
+
+@pytest.mark.parametrize(
+    ("genre", "encoding"),
+    [
+        ("Рок", "cp1251"),
+        ("Пост-punk", "cp1251"),
+        ("Λαϊκά", "cp1253"),
+        ("Şarkı", "cp1254"),
+        ("Česká", "cp1250"),
+        ("Poezja śpiewana", "cp1250"),
+        ("演歌", "shift-jis"),
+        ("民谣", "gbk"),
+        ("가요", "euc-kr"),
+        ("Variété", "mac-roman"),
+        ("Variété", "cp850"),
+        ("Variété", "utf-16-le"),
+    ],
+)
+def test_another_encoding_is_refused_until_it_is_named(tmp_path, genre, encoding):
+    with pytest.raises(SheetError, match="--encoding"):
+        read(tmp_path, f"path,genre\na.mp3,{genre}\n", encoding)
+    assert read_sheet(tmp_path / "sheet.csv", COLUMNS, encoding=encoding).rows[0]["genre"] == genre
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("genre", ["Électro", "Forró", "Rock’n’Roll", "Рок"])
+def test_mixed_encodings_are_refused(tmp_path, start, genre):
+    (tmp_path / "sheet.csv").write_bytes(start + f"path,genre\na,{genre}\n".encode() + "b,Variété\n".encode("cp1252"))
+    with pytest.raises(SheetError, match="--encoding"):
+        read_sheet(tmp_path / "sheet.csv", COLUMNS)
+
+
+def test_western_genres_in_windows_1252(tmp_path):
+    genres = ["Yé-yé", "Canção", "Música Française", "ÉTÉ", "Þjóðlög", "Iskelmä", "Größen"]
+    genres += ["Rock’n’Roll", "Chanson à texte", "“Año” – 80’s"]
+    sheet = read(tmp_path, "path,genre\n" + "".join(f"a,{genre}\n" for genre in genres), "cp1252")
+    assert [row["genre"] for row in sheet.rows] == genres
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", 1251])
+def test_an_unknown_encoding_is_named(tmp_path, encoding):
+    read(tmp_path, CLEAN)
+    with pytest.raises(SheetError, match="no encoding"):
+        read_sheet(tmp_path / "sheet.csv", COLUMNS, encoding=encoding)
