@@ -1,26 +1,29 @@
 """Read stored analyses, and know cheaply which tracks have one."""
 
 import hashlib
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from organizer.analysis import passes
 from organizer.features.packing import Field, unpack, unpack_field
+from organizer.library.predict.changes import SMALL
 from organizer.library.store import Library, among, derived, revisions
 from organizer.library.store.encoder_choice import read_choice
-from organizer.library.store.schema import analyses, tracks
+from organizer.library.store.schema import analyses, track_changes, tracks
 from organizer.similarity.measures import Encoded
 
 # Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
-RECIPE = 3
+RECIPE = 4
 
-_CHUNK = 2000
+_CHUNK = 500  # Unpacked, this many records take 17 MB.
 
 
 @dataclass(frozen=True)
@@ -79,35 +82,63 @@ def load_analysed(library: Library, db: Connection) -> AnalysedTracks:
     if isinstance(library, LibrarySnapshot) and library.held_analysed:
         return library.held_analysed
     stamp = digest(revisions(db)["tracks"], [passes.version(kind, library.settings) for kind in ("sound", "deep")])
-    return derived.current(
-        library, db, "analysed", stamp, lambda old: _find_analysed(library, db), lambda kept: AnalysedTracks(**kept)
-    )
+
+    def unpack_tracks(stored: derived.Arrays) -> AnalysedTracks:
+        return AnalysedTracks(*(stored[each.name] for each in fields(AnalysedTracks)))
+
+    return derived.current(library, db, "analysed", stamp, partial(_update, library, db), unpack_tracks)
 
 
-def _find_analysed(library: Library, db: Connection) -> derived.Arrays:
-    from organizer.library.predict.related import Credits, relate
+def _update(library: Library, db: Connection, old: derived.Arrays) -> derived.Arrays:
+    """A large library reads only the tracks that have changed since `old`."""
+    from organizer.library.predict.related import checksum, relate
 
-    versions = select(analyses.c.audio_id, analyses.c.version)
-    sound = dict(db.execute(versions.where(_current(library, "sound"))).all())
-    query = select(tracks.c.id, tracks.c.audio_id, tracks.c.missing, *tracks.c[Credits._fields]).order_by(tracks.c.id)
-    rows = [row for row in db.execute(query) if row[1] in sound]
+    encoders = [(each.kind, each.architecture) for each in read_choice(db).in_use]
+    kinds = ["sound", *(kind for kind, _ in encoders)]
+    versions = [passes.version(kind, library.settings) for kind in kinds]
+    if old.get("recipe") == digest(versions) and len(old["ids"]) > SMALL:
+        changed = select(track_changes.c.track_id).where(track_changes.c.revision >= int(old["revision"]))
+        found = _read_tracks(library, db, kinds, changed)
+        others = db.scalar(select(func.json_group_array(tracks.c.id)).where(tracks.c.id.not_in(changed)))
+        kept = np.isin(old["ids"], json.loads(others or "[]"))
+        order = np.argsort(np.concatenate([old["ids"][kept], found["ids"]]), kind="stable")
+        found = {name: np.concatenate([old[name][kept], values])[order] for name, values in found.items()}
+    else:
+        found = _read_tracks(library, db, kinds)
+
     # An encoder counts once it has reached more than half of the tracks.
-    deep = {}
-    for encoder in read_choice(db).in_use:
-        reached = dict(db.execute(versions.where(_current(library, encoder.kind))).all())
-        if 2 * sum(row[1] in reached for row in rows) > len(rows):
-            deep[encoder.kind, encoder.architecture] = reached
-    sounds = [
-        zlib.crc32(f"{sound[row[1]]}{''.join(each.get(row[1], '-') for each in deep.values())}".encode() + row[1]) << 32
-        | zlib.crc32(row[1][::-1])
-        for row in rows
-    ]
-    return relate([Credits(*row[3:]) for row in rows])._asdict() | {
+    reached = found["reached"]
+    counted = np.flatnonzero(2 * reached.sum(axis=0) > len(reached))
+    marks = np.array([checksum(versions[1 + place]) for place in counted], np.uint64)
+    summary = {
+        "sounds": found["recordings"] + (reached[:, counted] * marks).sum(axis=1, dtype=np.uint64),
+        "deep": reached[:, counted].all(axis=1) & bool(len(counted)),
+        "encoders": np.array([encoders[place] for place in counted], str).reshape(-1, 2),
+        "recipe": np.array(digest(versions)),
+        "revision": np.array(revisions(db)["tracks"]),
+    }
+    return found | summary | relate(found["credits"])._asdict()
+
+
+def _read_tracks(library: Library, db: Connection, kinds: list[str], ids: Select | None = None) -> derived.Arrays:
+    """The tracks that have the first of these `kinds` of analysis, and which of the other kinds they have."""
+    from organizer.library.predict.related import Credits, credit_keys
+
+    query = select(*tracks.c["id", "audio_id", "missing", *Credits._fields]).order_by(tracks.c.id)
+    versions = select(analyses.c.audio_id, analyses.c.version)
+    if ids is not None:
+        query = query.where(tracks.c.id.in_(ids))
+        versions = versions.where(analyses.c.audio_id.in_(select(tracks.c.audio_id).where(tracks.c.id.in_(ids))))
+    sound, *others = (dict(db.execute(versions.where(_current(library, kind))).all()) for kind in kinds)
+    rows = [row for row in db.execute(query) if row[1] in sound]
+    recordings = [zlib.crc32(sound[row[1]].encode() + row[1]) << 32 | zlib.crc32(row[1][::-1]) for row in rows]
+    reached = [row[1] in each for row in rows for each in others]
+    return {
         "ids": np.array([row[0] for row in rows], np.int64),
-        "sounds": np.array(sounds, np.uint64),
+        "recordings": np.array(recordings, np.uint64),
         "present": np.array([not row[2] for row in rows], bool),
-        "deep": np.array([bool(deep) and all(row[1] in each for each in deep.values()) for row in rows], bool),
-        "encoders": np.array(list(deep), str).reshape(-1, 2),
+        "reached": np.array(reached, bool).reshape(len(rows), len(others)),
+        "credits": credit_keys([Credits(*row[3:]) for row in rows]),
     }
 
 

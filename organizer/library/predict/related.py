@@ -1,30 +1,26 @@
-"""Which tracks belong to one album or one artist, from their tags and folders."""
+"""Which tracks belong to one album or one artist, from their tags and folders.
+
+Names are first reduced to numbers, track by track. Relating those takes no loop over the library.
+"""
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.text import fold
+from organizer.library.lookup.credits import is_placeholder, main_artist
+from organizer.text import fold, simplify
 
-LARGEST_ALBUM = 40
+LARGEST_ALBUM = 40  # A double album of short songs.
 
-# What rippers, players and shops write when they do not know, in the languages that they ship in.
-_NOBODY = re.compile(
-    r"(various|varios|vari[oa]s|diverse?|verschiedene|unknown|unbekannte[rs]?|no|new|untitled)"
-    r"( (artists?|artistas?|artiesten|interpret(en)?|künstler|performers?|composers?|album|title|disc))?"
-    r"( \(.*| \d+)?|(artistes?|interprètes?|artist[ai]|album|álbum|artiest|intérprete)"
-    r"( (divers|inconnu|desconocido|desconhecido|sconosciuto|vari|varios))?|onbekende? \w+"
-    r"|v[./ ]*a\.?|n/?a|none|null|default|anon(ymous)?|trad(itional)?|misc(ellaneous)?|singles?|downloads?"
-    r"|(original )?soundtrack|ost|compilations?|non-album tracks?|title|audio cd|youtube"
-    r"|разные исполнители|неизвест\w+( \w+)?|不明な\w+|未知\w*|群星|(https?://|www\.)\S+"
-)
-_GUESTS = re.compile(r"\s[(\[]?(feat\.?|ft\.?|featuring)\s.*")
+# Checksums of the names, with 0 for none; the track's number, or 0; whether it is marked as by various artists.
+CREDIT_KEYS = np.dtype([("artist", "u8"), ("album", "u8"), ("folder", "u8"), ("number", "u1"), ("various", "?")])
+
 _LEADING_NUMBER = re.compile(rb"(?:track)?[ _]?(?:\d[-.])?(\d{1,2})(?![0-9a-z])", re.IGNORECASE)
 
 
@@ -47,43 +43,56 @@ class Relations(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _name(text: str | None) -> str:
-    """Empty for a name that names nobody."""
-    name = fold(text or "")
-    bare = name.strip("<>[]()?-_* ")
-    return "" if not bare or _NOBODY.fullmatch(bare) or _NOBODY.fullmatch(name) else _GUESTS.sub("", name)
+def checksum(name: str | bytes) -> int:
+    """64 bits; 0 for an empty name."""
+    data = name.encode(errors="surrogatepass") if isinstance(name, str) else name
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) if data else 0
 
 
-def _numbered_like_an_album(tracks: Sequence[Credits]) -> bool:
-    found = (_LEADING_NUMBER.match(os.path.basename(track.path)) for track in tracks)
-    numbers = {track.track_number or (match and int(match[1])) or 0 for track, match in zip(tracks, found, strict=True)}
-    return len(numbers) == len(tracks) >= 3 and min(numbers) >= 1 and max(numbers) <= len(tracks) + 2
+@lru_cache(maxsize=4096)
+def _album_key(title: str | None) -> int:
+    name = simplify(title or "")
+    return 0 if is_placeholder(name) else checksum(name)
 
 
-def _number(keys: Sequence[Hashable]) -> NDArray[np.int32]:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) if key else -1 for key in keys], np.int32)
+def credit_keys(tracks: Sequence[Credits]) -> NDArray:
+    """A `CREDIT_KEYS` for each. Being on one compilation relates nobody."""
+
+    def keys(track: Credits) -> tuple[int, int, int, int, bool]:
+        folder, _, name = track.path.rpartition(os.sep.encode())
+        artist = (not track.compilation and main_artist(track.album_artist)) or main_artist(track.artist)
+        number = track.track_number or ((match := _LEADING_NUMBER.match(name)) and int(match[1])) or 0
+        various = not artist and (track.compilation or fold(track.album_artist or track.artist or "").startswith("va"))
+        return checksum(artist), _album_key(track.album), checksum(folder), min(max(number, 0), 255), various
+
+    return np.array(list(map(keys, tracks)), CREDIT_KEYS)
 
 
-def relate(tracks: Sequence[Credits]) -> Relations:
-    """An album is known by its artist as well as its name, and being on one compilation relates nobody."""
-    artists = [(not track.compilation and _name(track.album_artist)) or _name(track.artist) for track in tracks]
-    albums: list[Hashable] = [
-        artist and (artist, _name(track.album) or row)
-        for row, (track, artist) in enumerate(zip(tracks, artists, strict=True))
-    ]
-    presumed = np.zeros(len(tracks), bool)
+def _number(keys: NDArray, counted: NDArray) -> NDArray[np.int32]:
+    """Equal keys get one number, in the order of their first rows. Rows that are not `counted` get -1."""
+    _, first, places = np.unique(keys[counted], return_index=True, return_inverse=True)
+    numbers = np.full(len(keys), -1, np.int32)
+    numbers[counted] = first.argsort().argsort()[places]
+    return numbers
 
-    folders = defaultdict(list)
-    for row, track in enumerate(tracks):
-        folders[os.path.dirname(track.path)].append(row)
-    for folder, rows in folders.items():
-        if any(artists[row] for row in rows) or not 2 <= len(rows) <= LARGEST_ALBUM or len(folders) == 1:
-            continue
-        inside = [tracks[row] for row in rows]
-        various = any(t.compilation or fold(t.album_artist or t.artist or "").startswith("va") for t in inside)
-        if not various and len({_name(track.album) for track in inside}) == 1:
-            presumed[rows] = not _numbered_like_an_album(inside)
-            for row in rows:
-                albums[row] = folder
-    return Relations(_number(albums), _number(artists), presumed)
+
+def relate(keys: NDArray) -> Relations:
+    """From `credit_keys`. An album is known by its artist and its name, or else is a folder of untagged files."""
+    rows, credited = np.arange(len(keys)), keys["artist"] > 0
+    _, first, folders, sizes = np.unique(keys["folder"], return_index=True, return_inverse=True, return_counts=True)
+
+    def none_in_folder(flags: NDArray) -> NDArray[np.bool_]:
+        return np.bincount(folders, flags)[folders] == 0
+
+    size, numbers = sizes[folders], keys["number"]
+    mixed = credited | keys["various"] | (keys["album"] != keys["album"][first[folders]])
+    in_folder_album = none_in_folder(mixed) & (size >= 2) & (size <= LARGEST_ALBUM) & (len(sizes) > 1)
+    _, places, repeats = np.unique(256 * folders + numbers, return_inverse=True, return_counts=True)
+    numbered = none_in_folder((repeats[places] > 1) | (numbers < 1) | (numbers > size + 2)) & (size >= 3)
+
+    # A track that has an artist but no album is an album of its own.
+    titles = np.where(keys["album"] > 0, keys["album"], rows.astype(np.uint64))
+    albums = np.where(credited, 3 * keys["artist"] + titles, keys["folder"])
+    return Relations(
+        _number(albums, credited | in_folder_album), _number(keys["artist"], credited), in_folder_album & ~numbered
+    )

@@ -123,7 +123,7 @@ def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDA
 def _update(library: Library, db: Connection, analysed: AnalysedTracks, old: derived.Arrays) -> derived.Arrays:
     """Place new and changed tracks among the others, or start again when much has changed."""
     measures, ids = measures_in_use(library, analysed), analysed.ids
-    changes = find_changes(old, digest(measures), ids, analysed.sounds)
+    changes = find_changes(old, digest(measures, analysed.encoders), ids, analysed.sounds)
     width, new = EMD_SHORTLIST if measures == ["mfcc-emd"] else SHORTLIST, changes.rows
     if changes.afresh:
         fusion, fusion_stamp = fit_fusion(library, db, ids, measures), np.array(space_stamp(library, analysed))

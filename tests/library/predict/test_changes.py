@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
-from sqlalchemy import delete, event, update
+from sqlalchemy import delete, event, select, update
 
 from organizer.learn.manifold import FeatureMap
 from organizer.learn.training import TrainingLabels
-from organizer.library.predict import changes
+from organizer.library.predict import analysed, changes
 from organizer.library.predict.analysed import load_analysed
 from organizer.library.predict.kernel import StoredLearner, sounds_of
 from organizer.library.predict.space import load_space
 from organizer.library.scan import scan
 from organizer.library.store import derived
-from organizer.library.store.schema import tracks
+from organizer.library.store.schema import analyses, tracks
 
 
 def edit(library, statement):
@@ -27,6 +27,7 @@ def credit(library, ids, artist, album):
 @pytest.fixture
 def large(scanned, monkeypatch):
     monkeypatch.setattr(changes, "SMALL", 10)
+    monkeypatch.setattr(analysed, "SMALL", 10)
     monkeypatch.setattr(changes, "DRIFT", 0.9)
     for first in range(1, 13, 2):
         credit(scanned, [first, first + 1], f"Artist {(first - 1) // 4}", f"Album {first}")
@@ -39,12 +40,18 @@ def manifold_of(library):
         return learner.kernel(TrainingLabels(np.arange(2), np.arange(2))).manifold
 
 
+SEVENTH = select(tracks.c.audio_id).filter_by(id=7).scalar_subquery()
 EDITS = {
     "a new track": lambda library, add: add("new.mp3", artist="Artist 1", album="Album 5"),
     "a new artist": lambda library, add: add("new.mp3", artist="Artist 9"),
     "a purged track": lambda library, add: edit(library, delete(tracks).where(tracks.c.id <= 4)),
     "another album": lambda library, add: credit(library, [2], "Artist 0", "Album 3"),
     "another artist": lambda library, add: credit(library, [1, 2], "Artist 2", "Album 1"),
+    "a missing track": lambda library, add: edit(library, update(tracks).filter_by(id=7).values(missing=True)),
+    "a lost analysis": lambda library, add: edit(library, delete(analyses).filter_by(audio_id=SEVENTH)),
+    "another analysis": lambda library, add: edit(
+        library, update(analyses).filter_by(audio_id=SEVENTH).values(version=analyses.c.version + " again")
+    ),
     "no artist": lambda library, add: credit(library, [5], None, None),
 }
 
@@ -61,8 +68,10 @@ def test_changed_artists_get_the_features_that_the_first_fit_gives_them(large, m
     EDITS[change](large, add)
     updated = manifold_of(large)
     with large.read() as db:
-        assert 0 < derived.load(db, "kernel")["drift"] <= 8
-        sounds = sounds_of(large, db, load_analysed(large, db))
+        assert derived.load(db, "kernel")["drift"] in ([0] if change == "a missing track" else range(1, 9))
+        sounds = sounds_of(large, db, found := load_analysed(large, db))
+        for name, values in analysed._update(large, db, {}).items():
+            np.testing.assert_array_equal(getattr(found, name, values), values)
     expected = first_fit(sounds.vectors, sounds.groups)
     bound = 127 * stored["steps"]
     np.testing.assert_allclose(updated.features, expected.features.clip(-bound, bound), atol=0.01)

@@ -1,6 +1,6 @@
 import pytest
 
-from organizer.library.predict.related import Credits, relate
+from organizer.library.predict.related import Credits, credit_keys, relate
 
 
 def track(path="/music/a.mp3", artist=None, album=None, album_artist=None, number=None, compilation=False):
@@ -9,7 +9,7 @@ def track(path="/music/a.mp3", artist=None, album=None, album_artist=None, numbe
 
 def related(*tracks):
     """For the first two: whether they share an album, and an artist. A track elsewhere makes it a library."""
-    found = relate([*tracks, track("/elsewhere/z.mp3")])
+    found = relate(credit_keys([*tracks, track("/elsewhere/z.mp3")]))
     return tuple(bool(numbers[0] == numbers[1] >= 0) for numbers in (found.albums, found.artists))
 
 
@@ -46,7 +46,7 @@ def test_names_that_only_look_so(name):
 def test_a_numbered_folder_is_an_album_and_a_small_one_may_be():
     numbered = [track(f"/music/rip/{n:02} - song.mp3") for n in range(1, 9)]
     named = [track(f"/music/some/song {letter}.mp3") for letter in "abcdef"]
-    found = relate(numbered + named)
+    found = relate(credit_keys(numbered + named))
     assert found.albums.tolist() == [0] * 8 + [1] * 6
     assert found.presumed.tolist() == [False] * 8 + [True] * 6
 
