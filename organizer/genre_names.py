@@ -1,6 +1,7 @@
 """Genres as text: what may be a name, how a label is typed, and which spellings mean the same."""
 
 import re
+from functools import lru_cache
 
 from organizer.errors import OrganizerError
 from organizer.text import fold, printable, simplify
@@ -8,6 +9,8 @@ from organizer.text import fold, printable, simplify
 LONGEST_NAME = 100
 MOST_PER_TRACK = 20  # Shops and databases give up to about ten.
 NONE = "-"  # Typed in place of a genre: "none of my genres".
+
+_REMEMBERED = 50_000  # A large collection repeats the same few thousand values.
 
 # What shops, rippers and spreadsheets put in a field that they have nothing for, and YouTube's categories,
 # which downloaders write as the genre. Its "Comedy" is a genre of records too.
@@ -64,6 +67,7 @@ def lineage(typed: str) -> list[str]:
     return [single_name(part) for part in parts]
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def spelling_key(name: str) -> str:
     """The same for names that differ only in case, spacing, punctuation, accents, or "&", "and" and "n"."""
     # Signs are dropped one by one, since \w would drop the vowels of Indian scripts too.
@@ -73,6 +77,7 @@ def spelling_key(name: str) -> str:
 _NO_GENRE_KEYS = frozenset(map(spelling_key, _NO_GENRES.split(";")))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_no_genre(value: str) -> bool:
     """Whether a value in a genre tag names no genre: a placeholder, a web address, a year, a site's category."""
     text = simplify(value)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cache
 
 from sqlalchemy import Connection, select
 
@@ -31,6 +32,7 @@ class TagReader:
 
         tagged = select(tracks.c.file_genre).where(~tracks.c.missing, tracks.c.file_genre.is_not(None))
         fields = Counter(db.scalars(tagged.order_by(tracks.c.path)))
+        self.meaning = cache(self._meaning)
         self._split = Splitter(fields, meant)
         used: Counter[str] = Counter()
         for text, count in fields.items():
@@ -47,7 +49,7 @@ class TagReader:
         """The parts of a field as they are written there."""
         return [field] if spelling_key(field) in self._aliases else self._split(field)
 
-    def meaning(self, value: str) -> list[str]:
+    def _meaning(self, value: str) -> list[str]:
         """The genres that one value stands for; none if it is no genre. An alias may give "Parent > Name"."""
         key = spelling_key(value)
         with suppress(OrganizerError):

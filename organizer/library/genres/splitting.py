@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from functools import lru_cache
+from functools import cache
 
 from organizer.genre_names import is_web_address, spelling_key
 
@@ -23,27 +23,26 @@ _LONGEST_RUN = 3  # Parts of one name; Discogs' longest has three.
 _HABIT = 3  # A compound on this many tracks is taken for somebody's name, unless its parts are in use too,
 _STRAY = 5  # which takes a part alone on one track for each five of the compound's.
 
-_key = lru_cache(maxsize=50_000)(spelling_key)
-
 
 class Splitter:
     """`fields`: the number of tracks for each genre field. `names`: those that the user is known to mean."""
 
     def __init__(self, fields: Mapping[str, int], names: Collection[str]) -> None:
-        self._names = set(map(_key, names))
+        self._names = set(map(spelling_key, names))
+        self._split_value = cache(lambda value: self._split(value, 0))
         self._whole: Counter[str] = Counter()
         self._alone: Counter[str] = Counter()
         for field, count in fields.items():
             for value in _ALWAYS.split(field):
-                self._whole[_key(value)] += count
+                self._whole[spelling_key(value)] += count
                 for item in _MAYBE[0].split(value):
                     if not any(sign.search(item) for sign in _MAYBE):
-                        self._alone[_key(item)] += count * (item == value)
+                        self._alone[spelling_key(item)] += count * (item == value)
 
     def __call__(self, field: str) -> list[str]:
-        if ";" not in field and _key(field) in self._names:
+        if ";" not in field and spelling_key(field) in self._names:
             return [field.strip()]
-        return [name for value in _ALWAYS.split(field) for name in self._split(value, 0) if name]
+        return [name for value in _ALWAYS.split(field) for name in self._split_value(value.strip()) if name]
 
     def _split(self, text: str, level: int) -> list[str]:
         if level == len(_MAYBE) or (is_web_address(text) and " " not in text.strip()):
@@ -59,7 +58,7 @@ class Splitter:
         return names[::-1] if level == 2 else names
 
     def _is_one(self, parts: list[str], *, listed: bool) -> bool:
-        key, own = _key("".join(parts)), [_key(part) for part in parts]
+        key, own = spelling_key("".join(parts)), [spelling_key(part) for part in parts]
         if not all(map(str.strip, parts)):
             return False
         if key in self._names or (listed and _LAST_OF_LIST.match(parts[-1])):
