@@ -20,12 +20,14 @@ _LEFT_OUT = {
     ("genre", "THEIRS"): "the genre is somebody else's. Label the track itself, or use 'organizer tag --overwrite'.",
     ("genre", "ADOPTED"): "the label came from the file's own tag. Label the track yourself to have it written.",
     ("genre", "UNDONE"): "the last write was undone. 'organizer tag --write' would write it again.",
+    ("genre", "NO_GENRE"): "the label is 'none of my genres'.",
     ("genre", "NOTHING"): "there is no label or guess. 'organizer status' tells the next step.",
     ("mood", "UNSURE"): "the mood is unsure. More ratings, or --all, would include them.",
     ("mood", "THEIRS"): "the file has somebody else's mood. --overwrite would replace it.",
     ("mood", "UNDONE"): "the last write of a mood was undone. 'organizer tag --mood --write' would write it again.",
     ("mood", "NOTHING"): "there is no mood. Rate the track to give it one.",
 }
+_PURPOSES = {"tidy": "tidied", "restore": "as before"}
 
 
 @with_filters
@@ -36,13 +38,15 @@ def command(
     include_unsure: Annotated[bool, typer.Option("--all", help="Unsure guesses too.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace what somebody else wrote, too.")] = False,
     mood: Annotated[bool, typer.Option("--mood", help="Moods as well as genres.")] = False,
+    tidy: Annotated[bool, typer.Option("--tidy", help="Respell the files' own genres as their labels are.")] = False,
     method: MethodOption = None,
 ) -> None:
     """Put labels and confident guesses into the files' genre tags. Only a preview, unless --write is given."""
     from organizer.library.tagging import plan_tags
 
     library = open_library(ctx)
-    plan = plan_tags(library, filter, include_unsure=include_unsure, overwrite=overwrite, mood=mood, method=method)
+    choices = {"include_unsure": include_unsure, "overwrite": overwrite, "mood": mood, "tidy": tidy}
+    plan = plan_tags(library, filter, method=method, check_files=not write, **choices)
     if not (plan.changes or plan.left_out or plan.skipped):
         note_no_match(library, filter)
     if not write:
@@ -54,16 +58,17 @@ def command(
 
 def print_changes(plan: "Plan") -> None:
     rows = (
-        (name, getattr(change.track, f"file_{name}") or "-", value, sure, change.path)
+        (name, getattr(change.track, f"file_{name}") or "-", value or "-", sure, change.path)
         for change in plan.changes
         for name, value in change.values.items()
-        for sure in [sureness(change.track) if name == "genre" else "-"]
+        for sure in ["-" if name == "mood" else _PURPOSES.get(change.purpose) or sureness(change.track)]
     )
     print_table(["tag", "now", "new", "sure", "path"], rows)
 
 
 def print_preview(plan: "Plan") -> None:
     print_skipped(plan.skipped)
+    print_notes(plan)
     if plan.changes:
         say(f"Would tag {plural(len(plan.changes), 'file')}. Nothing has been changed: add --write to do it.")
     else:
@@ -74,15 +79,25 @@ def print_preview(plan: "Plan") -> None:
 def write_and_report(library: "Library", plan: "Plan") -> "Report":
     from organizer.library.tagging import write_tags
 
+    print_notes(plan)
     with progress_bar("Tagging") as progress:
         report = write_tags(library, plan, progress)
+    print_written(plan, report)
+    return report
+
+
+def print_notes(plan: "Plan") -> None:
+    for sentence in plan.notes:
+        note(sentence)
+
+
+def print_written(plan: "Plan", report: "Report") -> None:
     print_skipped(report.skipped)
     if report.changed:
         say(f"Tagged {plural(report.changed, 'file')}. 'organizer undo' takes that back.")
     else:
         say("No file was changed.")
     _print_left_out(plan, len(report.skipped))
-    return report
 
 
 def print_skipped(skipped: Sequence["Skipped"]) -> None:
@@ -98,5 +113,7 @@ def _print_left_out(plan: "Plan", skipped: int) -> None:
     for key, explanation in _LEFT_OUT.items():
         if key in counts:
             say(f"Left out {counts[key]:,}: {explanation}")
+    if plan.untidy:
+        say(f"{plural(plan.untidy, 'file')} could get the label's spelling of the genre: see 'organizer tag --tidy'.")
     if skipped:
         say(f"Left out {skipped:,}: the file cannot be written safely; each is named with its cause.")

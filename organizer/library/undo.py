@@ -1,19 +1,28 @@
-"""Restore, byte for byte, the files that the latest run of tagging changed."""
+"""Take back a run of tagging.
+
+A file that is still as we wrote it is restored byte for byte. In one that another program has changed since, our
+fields get their earlier values and the other change stays.
+"""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, Select, func, select
 
-from organizer.audio.tags.atomic import file_digest
+from organizer.arguments import whole_number
+from organizer.audio.ids import same_audio
+from organizer.audio.tags import TagError, Tags, read_tags
 from organizer.audio.tags.errors import FileChanged
-from organizer.audio.tags.write import Options, Staged, stage_undo
+from organizer.audio.tags.write import Fields, Staged, stage_undo, stage_write
+from organizer.errors import OrganizerError
 from organizer.library.store import Library, Progress, among
 from organizer.library.store.journal_schema import tag_runs, tag_writes
-from organizer.library.store.schema import tracks
-from organizer.library.tagging.batches import exclusive, replace_files
-from organizer.library.tagging.report import Report
+from organizer.library.store.schema import absent_copies, tracks
+from organizer.library.tagging.batches import exclusive, replace_files, update_tracks
+from organizer.library.tagging.journal import FIELDS, fields_before, same_value
+from organizer.library.tagging.report import Report, Skipped
 
 
 @dataclass
@@ -21,6 +30,16 @@ class UndoReport(Report):
     # Whether there was a run to undo, and how many are left before it.
     found: bool = False
     earlier_runs: int = 0
+    # The numbers in the history of this run and of the one before.
+    number: int | None = None
+    earlier: int | None = None
+    # Files that still hold what we wrote. `undo_last` tries them again, and goes no further until they are restored.
+    left: int = 0
+
+
+class Run(NamedTuple):
+    number: int
+    files: int
 
 
 class _Write(NamedTuple):
@@ -28,46 +47,71 @@ class _Write(NamedTuple):
     track_id: int
     path: str
     size: int
-    old_genre: str | None
+    mtime_ns: int
+    audio_id: bytes | None
+    # The track that we wrote to. If that was purged, `track_id` is only one with the same audio.
+    written_to: int
+    genre: str | None
+    mood: str | None
     old_digest: bytes
     new_digest: bytes
     reverse: bytes
 
 
-def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
-    """Undo the latest run, or finish an undo that was cut off.
+def run_to_undo(library: Library) -> Run | None:
+    """The run that `undo_last` would take back."""
+    with library.read() as db:
+        number = next(iter(_open_runs(db)), None)
+        standing = select(func.count()).select_from(tag_writes).filter_by(run_id=number, state="written")
+        return None if number is None else Run(number, db.execute(standing).scalar_one())
 
-    Files that an earlier undo had to skip are tried again first. If none of them can be restored now either, the run
-    before is next, so that one lost file does not block the way back.
-    """
+
+def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
+    """Undo the latest run, or the rest of it if an undo was cut off or had to skip files."""
+    with exclusive(library):
+        run = run_to_undo(library)
+        return _undo(library, run.number, ["written"], progress) if run else UndoReport()
+
+
+def undo_run(library: Library, number: int, progress: Progress | None = None) -> UndoReport:
+    """Undo the run with this number in the history. A field that a later run has changed again stays."""
+    number = whole_number("The number of a run", number)
     with exclusive(library):
         with library.read() as db:
-            standing = select(tag_writes.c.run_id).where(tag_writes.c.state == "written")
-            query = select(tag_runs.c.id, tag_runs.c.undone).where(or_(~tag_runs.c.undone, tag_runs.c.id.in_(standing)))
-            runs = db.execute(query.order_by(tag_runs.c.id.desc())).all()
-        still_skipped = []
-        for position, (run_id, tried_before) in enumerate(runs):
-            report = _undo_run(library, run_id, progress)
-            if report.changed or not tried_before:
-                earlier = sum(not undone for _, undone in runs[position + 1 :])
-                return UndoReport(report.changed, report.skipped, found=True, earlier_runs=earlier)
-            still_skipped += report.skipped
-    return UndoReport(0, still_skipped)
+            states = set(db.scalars(select(tag_writes.c.state).filter_by(run_id=number).distinct()))
+            is_open = number in _open_runs(db)
+        if not states:
+            raise OrganizerError(f"Entry {number} is no run of tagging. 'organizer history' lists them.")
+        if not is_open and states == {"undone"}:
+            raise OrganizerError(f"Entry {number} has been taken back already.")
+        return _undo(library, number, ["written", "replaced"], progress)
 
 
-def _undo_run(library: Library, run_id: int, progress: Progress | None) -> Report:
+def _open_runs(db: Connection) -> list[int]:
+    """Those that no undo has been through, or has had to leave files of; the latest first."""
+    runs = db.execute(select(tag_runs.c.id, tag_runs.c.undone).order_by(tag_runs.c.id.desc())).all()
+    return [id_ for id_, undone in runs if not undone or db.execute(_writes(id_).limit(1)).first()]
+
+
+def _undo(library: Library, run_id: int, states: Collection[str], progress: Progress | None) -> UndoReport:
     with library.read() as db:
-        writes = _writes(db, run_id)
-    undoer = _Undoer(run_id, Options(library.settings.tags.keep_mtime, library.settings.tags.break_hard_links))
+        rows = db.execute(_writes(run_id, states))
+        writes = [_Write(row, track, os.fsdecode(path), *rest) for row, track, path, *rest in rows]
+    undoer = _Undoer(library, run_id)
     report = replace_files(library, writes, undoer.stage, undoer.announce, progress)
     with library.write() as db:
-        db.execute(tag_writes.update().where(among(tag_writes.c.id, undoer.as_before)).values(state="undone"))
-        db.execute(tag_runs.update().where(tag_runs.c.id == run_id).values(undone=True))
-    return report
+        for state, ids in undoer.settled.items():
+            db.execute(tag_writes.update().where(among(tag_writes.c.id, ids)).values(state=state))
+        update_tracks(db, {id_: (tags, {}) for id_, tags in undoer.seen.items()})
+        db.execute(tag_runs.update().filter_by(id=run_id).values(undone=True, planned=None))
+        left = len({row.path for row in db.execute(_writes(run_id))})
+        earlier = [id_ for id_ in _open_runs(db) if id_ < run_id]
+    skipped = report.skipped + undoer.kept
+    return UndoReport(report.changed, skipped, True, len(earlier), run_id, next(iter(earlier), None), left)
 
 
-def _writes(db: Connection, run_id: int) -> list[_Write]:
-    """The writes of a run that stand, with where their files are now. A purged track is sought by its audio."""
+def _writes(run_id: int, states: Collection[str] = ("written",)) -> Select:
+    """The writes of a run, the last first, with where their files are now. A purged track is sought by its audio."""
     own, twin = tracks.alias(), tracks.alias()
     track_id = func.coalesce(
         select(own.c.id).where(own.c.id == tag_writes.c.track_id).correlate(tag_writes).scalar_subquery(),
@@ -76,42 +120,92 @@ def _writes(db: Connection, run_id: int) -> list[_Write]:
         .correlate(tag_writes)
         .scalar_subquery(),
     )
-    stored = tag_writes.c["old_genre", "old_digest", "new_digest", "reverse"]
-    query = (
-        select(tag_writes.c.id, *tracks.c["id", "path", "size"], *stored)
+    stored = tag_writes.c["track_id", "genre", "mood", "old_digest", "new_digest", "reverse"]
+    return (
+        select(tag_writes.c.id, *tracks.c["id", "path", "size", "mtime_ns", "audio_id"], *stored)
         .join_from(tag_writes, tracks, tracks.c.id == track_id)
-        .where(tag_writes.c.run_id == run_id, tag_writes.c.state == "written")
+        .where(tag_writes.c.run_id == run_id, tag_writes.c.state.in_(states))
+        # Those come back with their disk.
+        .where(tag_writes.c.track_id.not_in(select(absent_copies.c.track_id)))
         .order_by(tag_writes.c.id.desc())
     )
-    return [_Write(row, track, os.fsdecode(path), *rest) for row, track, path, *rest in db.execute(query)]
 
 
 @dataclass
 class _Undoer:
+    library: Library
     run_id: int
-    options: Options
-    # Writes whose file is the original already, restored from a backup perhaps.
-    as_before: list[int] = field(default_factory=list)
+    # Writes that need no change to their file, by their new state, and the tags that those files have.
+    settled: dict[str, list[int]] = field(default_factory=lambda: {"undone": [], "replaced": []})
+    seen: dict[int, Tags] = field(default_factory=dict)
+    # Fields in which another program has replaced our value.
+    kept: list[Skipped] = field(default_factory=list)
+    # Tracks whose file has changes that no scan has seen.
+    unscanned: list[int] = field(default_factory=list)
 
     def stage(self, write: _Write, target: str, temporary: str) -> Staged | None:
+        digests = {"written": write.new_digest, "original": write.old_digest}
         try:
-            return stage_undo(
-                target,
-                temporary,
-                write.reverse,
-                written=write.new_digest,
-                original=write.old_digest,
-                options=self.options,
+            return stage_undo(target, temporary, write.reverse, settings=self.library.settings.tags, **digests)
+        except FileChanged:
+            return self._stage_fields(write, target, temporary)
+
+    def _stage_fields(self, write: _Write, target: str, temporary: str) -> Staged | None:
+        settings, status = self.library.settings.tags, os.stat(target)
+        if (status.st_size, status.st_mtime_ns) != (write.size, write.mtime_ns):
+            from organizer.audio.identity import audio_id
+
+            if not same_audio(audio_id(target), write.audio_id):
+                raise FileChanged("holds other audio now ('organizer scan' would look for ours)")
+            self.unscanned.append(write.track_id)
+        tags = read_tags(target)
+        with self.library.read() as db:
+            before = fields_before(db, write.id)
+            ours, theirs = self._sort_fields(db, write, tags, before)
+        for name in theirs:
+            now, old = getattr(tags, name) or "empty", "; ".join(before.values[name]) or "empty"
+            reason = f"changed since we wrote it, so its {name} stays {now}; before, its {name} was {old}"
+            self.kept.append(Skipped(write.path, reason))
+        if not ours:
+            self.settled["replaced" if theirs else "undone"].append(write.id)
+            self.seen[write.track_id] = tags
+            return None
+
+        def approve(status: os.stat_result, found: Tags) -> None:
+            if found != tags:
+                raise FileChanged("changed while it was being restored")
+
+        return stage_write(target, temporary, before.only(ours), settings=settings, approve=approve)
+
+    def _sort_fields(self, db: Connection, write: _Write, tags: Tags, before: Fields) -> tuple[list[str], list[str]]:
+        """The fields that are still as we wrote them, and those that hold somebody else's new value."""
+        separator = self.library.settings.tags.separator
+        ours: list[str] = []
+        theirs: list[str] = []
+        for name in FIELDS:
+            now, written = getattr(tags, name), getattr(write, name)
+            if written is None or (now != written and (now or "") == "; ".join(before.values[name])):
+                continue
+            later = select(tag_writes.c.run_id, tag_writes.c[name]).where(
+                tag_writes.c.track_id == write.track_id,
+                tag_writes.c.id > write.id,
+                tag_writes.c.state == "written",
+                tag_writes.c[name].is_not(None),
             )
-        except FileChanged as error:
-            if file_digest(target) != write.old_digest:
-                raise FileChanged(f"{error}; before, its genre was {write.old_genre or 'empty'}") from None
-        self.as_before.append(write.id)
-        return None
+            last = db.execute(later.order_by(tag_writes.c.id.desc())).first()
+            if last and same_value(now, last[1], separator):
+                raise TagError(f"entry {last.run_id} has changed its {name} again; undo that first")
+            # A twin may have had this very genre all along.
+            is_ours = same_value(now, written, separator) and write.track_id == write.written_to
+            (ours if is_ours else theirs).append(name)
+        return ours, theirs
 
     def announce(self, db: Connection, ready: list[tuple[_Write, Staged]]) -> list[int]:
         rows = [write.id for write, _ in ready]
         db.execute(tag_writes.update().where(among(tag_writes.c.id, rows)).values(state="undoing"))
         # If we are cut off from here on, the next undo finishes this run and goes no further.
-        db.execute(tag_runs.update().where(tag_runs.c.id == self.run_id).values(undone=False))
+        db.execute(tag_runs.update().filter_by(id=self.run_id).values(undone=False, planned=None))
+        # Their new size and time will be on record, which would hide the other program's change from a scan.
+        db.execute(tracks.update().where(among(tracks.c.id, self.unscanned)).values(scanned_with=None))
+        self.unscanned.clear()
         return rows

@@ -8,21 +8,24 @@ import taglib
 
 from organizer.audio.container import open_container
 from organizer.audio.tags.atomic import temporary_beside
-from organizer.audio.tags.write import Options, stage_undo, stage_write
+from organizer.audio.tags.write import Fields, stage_undo, stage_write
+from organizer.settings import TagSettings
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
-OPTIONS = Options()
+SETTINGS = TagSettings()
 
 
-def write(path, overwrite=("genre", "mood"), options=OPTIONS, **values):
-    staged = stage_write(str(path), temporary_beside(str(path)), values, options=options, overwrite=overwrite)
+def write(path, overwrite=("genre", "mood"), settings=SETTINGS, fields=None, **values):
+    """Each value is a text, or a list of them."""
+    fields = fields or Fields({name: [texts] if isinstance(texts, str) else texts for name, texts in values.items()})
+    staged = stage_write(str(path), temporary_beside(str(path)), fields, settings=settings, overwrite=overwrite)
     staged.commit()
     return staged
 
 
 def undo(staged):
     digests = {"written": staged.new_digest, "original": staged.old_digest}
-    stage_undo(staged.target, staged.temporary, staged.reverse, options=OPTIONS, **digests).commit()
+    stage_undo(staged.target, staged.temporary, staged.reverse, settings=SETTINGS, **digests).commit()
 
 
 def taglib_tags(path):

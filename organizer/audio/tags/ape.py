@@ -1,9 +1,10 @@
 """Replace the genre and mood items of an APE tag."""
 
 import struct
+from collections.abc import Sequence
 
 from organizer.audio.tags.carry import FIELDS, Carried, Names
-from organizer.audio.tags.edit import Edit, decoded
+from organizer.audio.tags.edit import Edit, Entry, decoded
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.trailers import ape_items
 
@@ -26,22 +27,22 @@ def edit_tag(edit: Edit, tag: bytes, carried: Carried | None) -> bytes:
     if rest.strip(b"\0"):
         raise TagError("the APE tag has a damaged item")
 
-    kept, found = edit.sift(items, lambda item: (item.key, decoded(item.value)))
+    entries = [Entry(item.raw, item.key, decoded(item.value)) for item in items]
     # MPD prefers an APE tag that describes the track to ID3v2, and passes over one that holds only ReplayGain.
-    describes = any(item.key in ("title", "artist", "album") for item in items)
-    values = edit.values if carried is not None or describes else found
-    if not values:
+    main = carried is not None or any(item.key in ("title", "artist", "album") for item in items)
+    new = edit.renew("ape", entries, lambda field, texts: [_item(field.upper(), texts)], main=main, is_new=not items)
+    if not new and all(map(edit.keeps, entries)):
         return tag
-    new = [_item(field.upper(), [text]) for field, text in values.items()]
     if carried and not items:
+        carried.check_complete()
         new += [_item(FIELDS.get(key, Names()).ape or key, texts) for key, texts in carried.fields.items() if key[1:]]
-    new += [item.raw for item in kept]
+    new += [entry.raw for entry in entries if edit.keeps(entry)]
 
     body = b"".join(new) + rest
     totals = struct.pack("<II", len(body) + _EDGE.size, len(new))
     return (header and header[:12] + totals + header[20:]) + body + footer[:12] + totals + footer[20:]
 
 
-def _item(key: str, texts: list[str]) -> bytes:
+def _item(key: str, texts: Sequence[str]) -> bytes:
     value = "\0".join(texts).encode()
     return struct.pack("<II", len(value), 0) + key.encode() + b"\0" + value

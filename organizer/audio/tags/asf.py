@@ -1,11 +1,11 @@
 """Replace the genre and mood attributes in the header of an ASF (Windows Media) file."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from organizer.audio.tags.carry import Carried
-from organizer.audio.tags.edit import Edit, decoded
+from organizer.audio.tags.edit import Edit, Entry, decoded
 from organizer.audio.tags.errors import TagError
 
 _FILE_PROPERTIES = UUID("8CABDCA1-A947-11CF-8EE4-00C00C205365").bytes_le
@@ -28,13 +28,13 @@ def edit_asf(edit: Edit, start: int, carried: Carried) -> None:
     if not any(kind == _DESCRIPTION for kind, _ in objects):
         objects.append((_DESCRIPTION, bytes(2)))
 
-    added = [_descriptor(_NAMES[field], text) for field, text in edit.values.items()]
+    first = next(index for index, (kind, _) in enumerate(objects) if kind == _DESCRIPTION)
     for index, (kind, data) in enumerate(objects):
         if kind == _DESCRIPTION:
-            objects[index], added = (kind, _edit_attributes(edit, kind, data, added)), []
+            objects[index] = kind, _edit_attributes(edit, kind, data, main=index == first)
         elif kind == _EXTENSION:
             inner = _join(
-                [(k, _edit_attributes(edit, k, d, []) if k in _METADATA else d) for k, d in _objects(data[22:])]
+                [(k, _edit_attributes(edit, k, d, main=False) if k in _METADATA else d) for k, d in _objects(data[22:])]
             )
             objects[index] = kind, data[:18] + struct.pack("<I", len(inner)) + inner
 
@@ -60,12 +60,13 @@ def _join(objects: list[tuple[bytes, bytes]]) -> bytes:
     return b"".join(_OBJECT.pack(guid, _OBJECT.size + len(data)) + data for guid, data in objects)
 
 
-def _descriptor(name: str, text: str) -> bytes:
-    key, value = (f"{part}\0".encode("utf-16-le") for part in (name, text))
-    return struct.pack("<H", len(key)) + key + struct.pack("<HH", 0, len(value)) + value
+def _descriptors(field: str, texts: Sequence[str]) -> Iterator[bytes]:
+    key = f"{_NAMES[field]}\0".encode("utf-16-le")
+    for value in (f"{text}\0".encode("utf-16-le") for text in texts):
+        yield struct.pack("<H", len(key)) + key + struct.pack("<HH", 0, len(value)) + value
 
 
-def _edit_attributes(edit: Edit, kind: bytes, data: bytes, added: list[bytes]) -> bytes:
+def _edit_attributes(edit: Edit, kind: bytes, data: bytes, *, main: bool) -> bytes:
     attributes, at = [], 2
     for _ in range(struct.unpack_from("<H", data)[0]):
         if kind == _DESCRIPTION:
@@ -79,7 +80,8 @@ def _edit_attributes(edit: Edit, kind: bytes, data: bytes, added: list[bytes]) -
             raise TagError("an ASF attribute is damaged")
         field = _FIELD_OF.get(data[name_at : name_at + name_size].decode("utf-16-le", "replace").strip("\0").lower())
         text = decoded(data[end - value_size : end], "utf-16-le") if field and value_type == 0 else None
-        attributes.append((field, text, data[at:end]))
+        attributes.append(Entry(data[at:end], field, text))
         at = end
-    kept, _ = edit.sift(attributes, lambda attribute: attribute[:2])
-    return struct.pack("<H", len(kept) + len(added)) + b"".join([raw for _, _, raw in kept] + added) + data[at:]
+    new = [attribute.raw for attribute in attributes if edit.keeps(attribute)]
+    new += edit.renew(f"asf {kind[:4].hex()}", attributes, _descriptors if main else lambda field, texts: (), main=main)
+    return struct.pack("<H", len(new)) + b"".join(new) + data[at:]

@@ -8,24 +8,23 @@ import secrets
 import stat
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from typing import BinaryIO
 
 from organizer.audio.tags.errors import FileChanged, HardLinked, ReadOnly, TagError
 
 _SECOND = 10**9
+# How a file system says that it lacks a call, or that the call is not for this user.
+_REFUSALS = {errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.ENOTTY}
 
 
 def temporary_beside(target: str) -> str:
-    """A name that neither players nor our own scan take for music."""
-    return os.path.join(os.path.dirname(target), f".organizer-{secrets.token_hex(8)}.tmp")
+    """A name that neither players nor our own scan take for music.
 
-
-def digest_of(blocks: Iterable[bytes]) -> bytes:
-    digest = hashlib.sha256()
-    for block in blocks:
-        digest.update(block)
-    return digest.digest()
+    Samba marks a name that starts with a dot as hidden, and the mark would stay on the file after the rename.
+    """
+    return os.path.join(os.path.dirname(target), f"~organizer-{secrets.token_hex(8)}.tmp")
 
 
 def file_digest(path: str) -> bytes:
@@ -46,24 +45,36 @@ def check_replaceable(target: str, status: os.stat_result, *, break_links: bool)
 
 
 def write_copy(
-    target: str, status: os.stat_result, temporary: str, blocks: Iterable[bytes], *, keep_mtime: bool
+    target: str, status: os.stat_result, temporary: str, fill: Callable[[BinaryIO], None], *, keep_mtime: bool
 ) -> None:
-    """Write the blocks to the disk as `temporary`, with the owner, mode and extended attributes of `target`."""
+    """Have `fill` write `temporary`, and put that on the disk with the owner, mode and attributes of `target`."""
     if sys.platform == "win32":
         # Only the system's own copy takes along attributes and alternate data streams.
         if not ctypes.windll.kernel32.CopyFileW(target, temporary, True):
             raise ctypes.WinError()
     else:
-        os.close(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777 | 0o600))
+    _copy_ownership(status, temporary)
     with open(temporary, "r+b") as file:
-        file.writelines(blocks)
+        fill(file)
         file.truncate()
         file.flush()
-        _copy_ownership(target, status, temporary)
-        # Servers that compare whole seconds must see a change too.
-        mtime = status.st_mtime_ns if keep_mtime else max(time.time_ns(), (status.st_mtime_ns // _SECOND + 1) * _SECOND)
-        os.utime(temporary, ns=(status.st_atime_ns, mtime))
-        os.fsync(file.fileno())
+        _copy_attributes(target, temporary)
+        sync_file(file.fileno())
+    # Servers that compare whole seconds must see a change too. A share may set the time once more on closing.
+    mtime = status.st_mtime_ns if keep_mtime else max(time.time_ns(), (status.st_mtime_ns // _SECOND + 1) * _SECOND)
+    # On a share mounted without uid=, every file is root's, and only an owner may choose the time. It then is now.
+    _unless_refused(os.utime, temporary, ns=(status.st_atime_ns, mtime))
+
+
+def sync_file(descriptor: int) -> None:
+    """Make what was written outlast a power cut. On macOS, fsync leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        if _unless_refused(fcntl.fcntl, descriptor, fcntl.F_FULLFSYNC):
+            return
+    _unless_refused(os.fsync, descriptor)
 
 
 def swap_in(target: str, status: os.stat_result, temporary: str) -> None:
@@ -78,7 +89,7 @@ def sync_folder(folder: str) -> None:
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         finally:
             os.close(descriptor)
 
@@ -87,7 +98,18 @@ def _version(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _copy_ownership(target: str, status: os.stat_result, temporary: str) -> None:
+def _unless_refused(call: Callable[..., object], *arguments: object, **options: object) -> bool:
+    """Whether the call was made. Trouble with the disk is still raised."""
+    try:
+        call(*arguments, **options)
+    except OSError as error:
+        if error.errno not in _REFUSALS:
+            raise
+        return False
+    return True
+
+
+def _copy_ownership(status: os.stat_result, temporary: str) -> None:
     # Only what differs is set, since FAT and many shares refuse these calls outright.
     made = os.stat(temporary)
     if sys.platform != "win32" and (made.st_uid, made.st_gid) != (status.st_uid, status.st_gid):
@@ -98,13 +120,17 @@ def _copy_ownership(target: str, status: os.stat_result, temporary: str) -> None
     if made.st_mode != status.st_mode:
         os.chmod(temporary, stat.S_IMODE(status.st_mode))
 
+
+def _copy_attributes(target: str, temporary: str) -> None:
     if sys.platform == "linux":
         # Access control lists are among these, and the copy may have inherited one from its folder.
-        wanted, present = _attributes(target), _attributes(temporary)
-        for name in present.keys() - wanted.keys():
-            os.removexattr(temporary, name)
-        for name, value in wanted.items() - present.items():
-            os.setxattr(temporary, name, value)
+        wanted, present = _attribute_names(target), _attribute_names(temporary)
+        for name in wanted | present:
+            # Samba's NTACL and SELinux's label are the system's to set. It gives the copy those of its folder.
+            if name.startswith("security."):
+                _unless_refused(_copy_attribute, target, temporary, name, name in wanted, name in present)
+            else:
+                _copy_attribute(target, temporary, name, name in wanted, name in present)
     elif sys.platform == "darwin":
         acl_and_attributes = 1 | 4
         system = ctypes.CDLL(None, use_errno=True)
@@ -112,11 +138,14 @@ def _copy_ownership(target: str, status: os.stat_result, temporary: str) -> None
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def _attributes(path: str) -> dict[str, bytes]:
-    try:
-        names = os.listxattr(path)
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return {}
-    return {name: os.getxattr(path, name) for name in names}
+def _copy_attribute(target: str, temporary: str, name: str, wanted: bool, present: bool) -> None:
+    if not wanted:
+        os.removexattr(temporary, name)
+    elif (value := os.getxattr(target, name)) != (present and os.getxattr(temporary, name)):
+        os.setxattr(temporary, name, value)
+
+
+def _attribute_names(path: str) -> set[str]:
+    names: set[str] = set()
+    _unless_refused(lambda: names.update(os.listxattr(path)))
+    return names

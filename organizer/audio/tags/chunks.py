@@ -72,12 +72,3 @@ def info_lists(file: BinaryIO, chunks: list[Chunk]) -> list[tuple[Chunk, list[Ch
             fields = walk(file, HEADERS[Format.WAVE], chunk.data_start + 4, end)
             lists.append((chunk, [field for field in fields if field.data_start + field.size <= end]))
     return lists
-
-
-def chunk_text(data: bytes) -> str:
-    """These chunks state no encoding: most programs write UTF-8, and Windows its own code page."""
-    data = data.partition(b"\0")[0]
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

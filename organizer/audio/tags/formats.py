@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 
 class Format(Enum):
-    """A file format, with the module and class by which mutagen reads it."""
+    """A file format, with the module and class by which mutagen reads it, if it does."""
 
     MPEG = "mp3", "MP3"
     AAC = "aac", "AAC"
@@ -28,6 +28,7 @@ class Format(Enum):
     MUSEPACK = "musepack", "Musepack"
     OPTIMFROG = "optimfrog", "OptimFROG"
     TAK = "tak", "TAK"
+    MATROSKA = "", "Matroska"
 
     @property
     def mutagen_class(self) -> Any:
@@ -49,6 +50,7 @@ OGG_CODECS = {
 _MAGIC = {
     b"fLaC": Format.FLAC,
     b"\x30\x26\xb2\x75\x8e\x66\xcf\x11": Format.ASF,
+    b"\x1a\x45\xdf\xa3": Format.MATROSKA,
     b"DSD ": Format.DSF,
     b"FRM8": Format.DSDIFF,
     b"MAC ": Format.MONKEYS_AUDIO,
@@ -65,8 +67,10 @@ _MAGIC = {
     b"\xff\xf9": Format.AAC,
     b"\x0b\x77": Format.AC3,
 }
-# Containers that hold no tags we know. They may hold MPEG frames, and must not be taken for an MP3 because of that.
-_FOREIGN = (b"\x1a\x45\xdf\xa3", b"RIFF", b"RIFX", b"riff", b"FORM", b"caff", b"FLV", b".RMF", b".snd", b"APETAGEX")
+# Containers whose tags only FFmpeg reads. They may hold MPEG frames, and must not be taken for an MP3 because of that.
+FOREIGN = (b"RIFF", b"RIFX", b"riff", b"FORM", b"caff", b"FLV", b".RMF", b".snd")
+# QuickTime files older than MP4 have no ftyp.
+_FIRST_ATOMS = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
 
 
 def id3_size(header: bytes) -> int:
@@ -96,7 +100,7 @@ def identify(file: BinaryIO) -> tuple[Format | None, int]:
     head = file.read(1024)
     if head.startswith(b"OggS"):
         return next((format for magic, format in OGG_CODECS.items() if magic in head), None), start
-    if head[4:8] in (b"ftyp", b"moov"):
+    if head[4:8] in _FIRST_ATOMS:
         return Format.MP4, start
     if head[:4] in (b"RIFF", b"RF64", b"BW64") and head[8:12] == b"WAVE":
         return Format.WAVE, start
@@ -106,7 +110,7 @@ def identify(file: BinaryIO) -> tuple[Format | None, int]:
         if head.startswith(magic):
             return format, start
     # An MP3 has no signature, and often junk before its first frame.
-    if not head.startswith(_FOREIGN) and (start or _has_mpeg_frames(file)):
+    if not head.startswith((*FOREIGN, b"APETAGEX")) and (start or _has_mpeg_frames(file)):
         return Format.MPEG, start
     return None, start
 

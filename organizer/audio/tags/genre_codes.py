@@ -22,6 +22,28 @@ def is_code(genre: str) -> bool:
     return _decode(genre) != [genre]
 
 
+def code_at_start(genre: str) -> str | None:
+    """The numbered genre that FFmpeg makes of a name such as "80s" in ID3, where it reads no further than a number."""
+    number = re.match(r"\s*\(?\s*\+?0*([0-9]{1,3})(?![0-9])", genre)
+    return _NAME_OF.get(number[1]) if number else None
+
+
+def starts_with_brackets(genre: str) -> bool:
+    """TagLib takes them for a code in ID3, whatever they hold."""
+    return genre.startswith("(") and ")" in genre
+
+
+def needs_care(genre: str) -> bool:
+    """Whether some reader would get this name wrong if it were written as it is."""
+    return bool(code_at_start(genre)) or starts_with_brackets(genre)
+
+
+def single_genres(texts: Iterable[str], separator: str) -> list[str]:
+    """What these values come to however they were joined, by us with `separator` or by another tagger."""
+    between = f"{re.escape(separator)}|[;/,\0]"
+    return list(genre_names(part for name in genre_names(texts) for part in re.split(between, name)))
+
+
 def genre_names(values: Iterable[str]) -> tuple[str, ...]:
     """The distinct genres that these tag values stand for: codes become names, and placeholders are dropped."""
     names: dict[str, str] = {}

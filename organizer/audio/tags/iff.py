@@ -1,24 +1,31 @@
 """WAV, AIFF and DSDIFF: an ID3v2 tag in a chunk, and in WAV the genre in the INFO list too."""
 
 import struct
+from collections.abc import Sequence
 
 from organizer.audio.tags import id3
-from organizer.audio.tags.carry import FIELDS, Carried
-from organizer.audio.tags.chunks import HEADERS, Chunk, chunk_text, info_lists, top_chunks
-from organizer.audio.tags.edit import Edit
+from organizer.audio.tags.carry import FIELDS, Carried, Names
+from organizer.audio.tags.chunks import HEADERS, Chunk, info_lists, top_chunks
+from organizer.audio.tags.code_pages import undeclared_text
+from organizer.audio.tags.edit import Edit, Entry
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import Format, id3_size
 from organizer.audio.tags.streams import edit_leading_id3
 
 _AUDIO = (b"data", b"SSND", b"DSD ", b"DST ")
-_UNKNOWN_SIZE = 0xFFFFFFFF
+_LARGEST_SIZE = 0xFFFFFFFF
 
 
 def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
     header = HEADERS[format]
     chunks = top_chunks(edit.file, format, start)
-    if not any(chunk.name in _AUDIO for chunk in chunks):
+    audio = next((chunk for chunk in chunks if chunk.name in _AUDIO), None)
+    if audio is None:
         raise TagError("the chunks are damaged, and do not lead to any audio")
+    # A recorder that never filled in the size leaves sound behind this chunk, and sound may look like a chunk's name.
+    unfinished = chunks[-1].end != edit.length and (audio.size <= 8 or audio is chunks[-1])
+    if unfinished:
+        del chunks[chunks.index(audio) + 1 :]
 
     new = _edit_info(edit, chunks, carried) if format is Format.WAVE and "genre" in edit.values else b""
     tagged = [chunk for chunk in chunks if chunk.is_id3]
@@ -30,8 +37,8 @@ def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
         tag = id3.edit_tag(edit, data[:size] or id3.EMPTY_TAG, carried if chunk is tagged[0] else None)
         if tag != data[:size]:
             edit.replace(chunk.start, chunk.end, _chunk(header, chunk.name, tag + data[size:]))
-    if not tagged:
-        new += _chunk(header, b"id3 " if format is Format.WAVE else b"ID3 ", id3.edit_tag(edit, id3.EMPTY_TAG, carried))
+    if not tagged and (tag := id3.edit_tag(edit, id3.EMPTY_TAG, carried)) != id3.EMPTY_TAG:
+        new += _chunk(header, b"id3 " if format is Format.WAVE else b"ID3 ", tag)
 
     # New chunks go last. If the last chunk is cut short, unpadded or followed by junk, they would be lost there.
     last = chunks[-1]
@@ -53,24 +60,35 @@ def _edit_info(edit: Edit, chunks: list[Chunk], carried: Carried) -> bytes:
     def text_field(name: str, text: str) -> bytes:
         return _chunk(header, name.encode(), text.encode() + b"\0")
 
-    def classify(field: Chunk) -> tuple[str | None, str | None]:
-        return ("genre", chunk_text(field.read(edit.file))) if field.name == b"IGNR" else (None, None)
+    def genre_field(field: str, texts: Sequence[str]) -> list[bytes]:
+        return [text_field("IGNR", texts[0])] if field == "genre" else []
+
+    def entry(field: Chunk) -> Entry:
+        raw = edit.read(field.start, field.end)
+        return Entry(raw, "genre", undeclared_text(field.read(edit.file))) if field.name == b"IGNR" else Entry(raw)
+
+    def renewed(fields: list[Chunk], *, main: bool) -> bytes:
+        entries = list(map(entry, fields))
+        added = edit.renew("info", entries, genre_field, main=main, takes_lists=False, is_new=not fields)
+        if added and is_first_text:
+            named = ((FIELDS.get(key, Names()).info, texts) for key, texts in carried.fields.items())
+            added += [text_field(name, "; ".join(texts)) for name, texts in named if name]
+        return b"".join(added + [each.raw for each in entries if edit.keeps(each)])
 
     lists = info_lists(edit.file, chunks)
-    added = text_field("IGNR", edit.values["genre"])
-    if not any(fields for _, fields in lists):
-        for key, texts in carried.fields.items():
-            if key in FIELDS and (name := FIELDS[key].info):
-                added += text_field(name, "; ".join(texts))
+    is_first_text = not any(fields for _, fields in lists)
+    # FFmpeg drops the ID3 tag of a file that has any INFO.
+    if is_first_text and carried.left_behind:
+        return b""
     for chunk, fields in lists:
-        kept, found = edit.sift(fields, classify)
-        if found or chunk is lists[0][0]:
-            rest = edit.read(fields[-1].end if fields else chunk.data_start + 4, chunk.data_start + chunk.size)
-            if b"IGNR" in rest:
-                raise TagError("the INFO list has a damaged field that may hide its genre")
-            data = b"INFO" + added + b"".join(edit.read(field.start, field.end) for field in kept) + rest
+        rest = edit.read(fields[-1].end if fields else chunk.data_start + 4, chunk.data_start + chunk.size)
+        if b"IGNR" in rest:
+            raise TagError("the INFO list has a damaged field that may hide its genre")
+        data = b"INFO" + renewed(fields, main=chunk is lists[0][0]) + rest
+        if data != chunk.read(edit.file):
             edit.replace(chunk.start, chunk.end, _chunk(header, b"LIST", data))
-    return b"" if lists else _chunk(header, b"LIST", b"INFO" + added)
+    new = b"" if lists else renewed([], main=True)
+    return new and _chunk(header, b"LIST", b"INFO" + new)
 
 
 def _edit_outer_size(edit: Edit, header: struct.Struct, start: int, first: Chunk) -> None:
@@ -80,8 +98,11 @@ def _edit_outer_size(edit: Edit, header: struct.Struct, start: int, first: Chunk
     if first.name == b"ds64":
         (size,) = struct.unpack("<Q", edit.read(first.data_start, first.data_start + 8))
         edit.overwrite(first.data_start, struct.pack("<Q", max(size, needed) + edit.growth))
-    elif size != _UNKNOWN_SIZE:
-        size = max(size, needed) + edit.growth
-        if size > _UNKNOWN_SIZE and header.size == 8:
-            raise TagError("the file would outgrow the 4 GB that its format allows")
-        edit.overwrite(start, header.pack(name, size))
+        return
+    present = edit.length - start - header.size
+    new_size = max(size, needed) + edit.growth
+    # A recorder that streams puts the largest size there is, or one near it, to say that it does not know.
+    if header.size > 8 or (new_size <= _LARGEST_SIZE and size != _LARGEST_SIZE):
+        edit.overwrite(start, header.pack(name, new_size))
+    elif size == present:
+        raise TagError("the file would outgrow the 4 GB that its format allows")

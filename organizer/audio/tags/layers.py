@@ -1,19 +1,24 @@
-"""Every tag in a file as mutagen reads it, in one shape for all formats.
+"""Every tag in a file in one shape for all formats. mutagen reads most; FFmpeg reads the containers that it lacks.
 
 A file may hold several tags, such as ID3v2, APEv2 and ID3v1. They come in the order in which players prefer them.
 """
 
 import io
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
 from mutagen import apev2, id3
 
-from organizer.audio.tags.chunks import chunk_text, info_lists, top_chunks
+from organizer.audio.tags import atoms
+from organizer.audio.tags.chunks import info_lists, top_chunks
+from organizer.audio.tags.code_pages import Undeclared, in_other_code_page, undeclared_text
+from organizer.audio.tags.edit import decoded
 from organizer.audio.tags.errors import TagError
-from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, Format, id3_size, identify, leading_id3
+from organizer.audio.tags.formats import APE_STREAMS, FOREIGN, ID3_STREAMS, Format, id3_size, identify, leading_id3
 from organizer.audio.tags.trailers import ape_items, find_trailers
 
 
@@ -47,7 +52,7 @@ def read_layers(file: BinaryIO, *, partial: bool = False) -> list[Layer]:
     try:
         with parsing():
             format, start = identify(file)
-            for layer in _layers(file, format, start) if format else ():
+            for layer in _layers(file, format, start):
                 layers.append(layer)
     except TagError:
         if not (partial and layers):
@@ -55,8 +60,28 @@ def read_layers(file: BinaryIO, *, partial: bool = False) -> list[Layer]:
     return layers
 
 
-def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
-    if format in ID3_STREAMS:
+def in_code_page(layers: list[Layer], code_page: str) -> list[Layer]:
+    """With the text of tags that are neither Unicode nor Western decoded, as far as this code page can."""
+
+    def recoded(value: Any) -> Any:
+        return (isinstance(value, Undeclared) and decoded(value.raw, code_page)) or value
+
+    return [
+        Layer(layer.kind, {key: list(map(recoded, values)) for key, values in layer.fields.items()})
+        if code_page and in_other_code_page(chain(*layer.fields.values()))
+        else layer
+        for layer in layers
+    ]
+
+
+def _layers(file: BinaryIO, format: Format | None, start: int) -> Iterator[Layer]:
+    if format is None or format is Format.MATROSKA:
+        file.seek(start)
+        if format or file.read(4).startswith(FOREIGN):
+            yield _by_ffmpeg(file.name)
+    elif format is Format.MP4:
+        yield from _mp4_layers(file)
+    elif format in ID3_STREAMS:
         yield from _leading_id3(file)
         yield from _trailing(file, start)
     elif format in APE_STREAMS:
@@ -68,11 +93,11 @@ def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
             if chunk.is_id3:
                 yield from _id3_at(file, chunk.data_start)
         for _, fields in info_lists(file, chunks):
-            yield _layer("info", ((field.name.decode().lower(), chunk_text(field.read(file))) for field in fields))
+            yield _layer("info", ((field.name.decode().lower(), undeclared_text(field.read(file))) for field in fields))
         if format is Format.AIFF:
             keys = {b"NAME": "title", b"AUTH": "artist"}
             named = [chunk for chunk in chunks if chunk.name in keys]
-            yield _layer("aiff", ((keys[chunk.name], chunk_text(chunk.read(file))) for chunk in named))
+            yield _layer("aiff", ((keys[chunk.name], undeclared_text(chunk.read(file))) for chunk in named))
         yield from _leading_id3(file)
     elif format is Format.DSF:
         file.seek(20)
@@ -80,7 +105,7 @@ def _layers(file: BinaryIO, format: Format, start: int) -> Iterator[Layer]:
             yield from _id3_at(file, offset)
     else:
         file.seek(0)
-        yield _OWN_TAGS.get(format, _vorbis)(format.mutagen_class(file))
+        yield (_asf if format is Format.ASF else _vorbis)(format.mutagen_class(file))
         if format is Format.FLAC:
             yield from _leading_id3(file)
             yield from _trailing(file, start)
@@ -113,10 +138,17 @@ def _id3(kind: str, frames: Iterable[Any]) -> Layer:
         name = type(frame).__bases__[0].__name__ if len(frame.FrameID) == 3 else frame.FrameID
         if isinstance(frame, id3.TextFrame):
             key = name + frame.HashKey[len(frame.FrameID) :].lower()
-            pairs += [(key, str(text)) for text in frame.text]  # type: ignore[attr-defined]
+            pairs += [(key, _id3_text(kind, frame, str(text))) for text in frame.text]  # type: ignore[attr-defined]
         else:
             pairs.append((name, frame))
     return _layer(kind, pairs)
+
+
+def _id3_text(kind: str, frame: Any, text: str) -> str:
+    if frame.encoding != id3.Encoding.LATIN1 or text.isascii():
+        return text
+    raw = text.encode("latin-1")
+    return undeclared_text(raw) if kind == "id3v1" else Undeclared(text, raw)
 
 
 def _trailing(file: BinaryIO, floor: int) -> Iterator[Layer]:
@@ -137,7 +169,7 @@ def _ape(data: bytes) -> Layer:
             pairs += [(key.lower(), item) for item in (value if value.kind == apev2.TEXT else [bytes(value)])]
     except apev2.error:
         # mutagen gives up on a tag that is empty, or has text that is not UTF-8, as APEv1 often does.
-        pairs = [(item.key, item.value if item.is_binary else chunk_text(item.value)) for item in ape_items(data)]
+        pairs = [(item.key, item.value if item.is_binary else undeclared_text(item.value)) for item in ape_items(data)]
     return _layer("ape", pairs)
 
 
@@ -146,9 +178,28 @@ def _vorbis(audio: Any) -> Layer:
     return _layer("vorbis", comments + [("picture", picture) for picture in getattr(audio, "pictures", ())])
 
 
-def _mp4(audio: Any) -> Layer:
+def _mp4_layers(file: BinaryIO) -> Iterator[Layer]:
+    from mutagen.mp4 import Atoms, MP4Tags
+
+    path = atoms.itunes_path(file, strict=False)
+    lists = list(atoms.tag_lists(file, path[:1]))
+    # mutagen reads iTunes' list alone, and stumbles over any meta atom in QuickTime's form.
+    if all(
+        atoms.first_child_at(file, atom) > atom.data_start
+        for each in lists
+        for atom in each.path
+        if atom.name == b"meta"
+    ):
+        parsed = Atoms(file)
+        yield _itunes(MP4Tags(parsed, file) if path[-1].name == b"ilst" else {})
+        lists = [each for each in lists if each.keys or each.path != path or path[-1].name != b"ilst"]
+    named = ((atoms.text_field(each, item), each, item) for each in lists for item in each.items)
+    yield _layer("quicktime", ((name, atoms.item_text(file, each, item) or "") for name, each, item in named if name))
+
+
+def _itunes(tags: Any) -> Layer:
     pairs = []
-    for key, values in (audio.tags or {}).items():
+    for key, values in tags.items():
         for value in values if isinstance(values, list) else [values]:
             is_text = key.startswith("----") and value.dataformat in (0, 1)
             pairs.append((key.lower(), value.decode(errors="replace") if is_text else value))
@@ -159,4 +210,18 @@ def _asf(audio: Any) -> Layer:
     return _layer("asf", ((key.lower(), attribute.value) for key, attribute in audio.tags))
 
 
-_OWN_TAGS: dict[Format, Callable[[Any], Layer]] = {Format.MP4: _mp4, Format.ASF: _asf}
+def _by_ffmpeg(path: str) -> Layer:
+    import av
+
+    from organizer.audio.container import open_container
+
+    try:
+        with open_container(f"file:{path}") as container:
+            found = [container.metadata, *(stream.metadata for stream in container.streams.audio[:1])]
+    except av.FFmpegError as error:
+        if isinstance(error, OSError):
+            raise
+        found = []
+    # Matroska's keys may come with a level and a language, as in ALBUM/GENRE-eng.
+    pairs = ((re.sub(r"^\w+/|-[a-z]{3}$", "", key).lower(), text) for each in found for key, text in each.items())
+    return _layer("ffmpeg", pairs)

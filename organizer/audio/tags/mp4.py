@@ -1,112 +1,123 @@
-"""Replace the genre and mood in the item list of an MP4 file, moov/udta/meta/ilst."""
+"""Replace the genre and mood of an MP4 file: in iTunes' item list, and wherever else the file has them."""
 
 import struct
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
+from organizer.audio.tags import atoms
+from organizer.audio.tags.atoms import ITUNES_PATH, Atom, TagList, children
 from organizer.audio.tags.carry import Carried
-from organizer.audio.tags.edit import Edit, decoded
+from organizer.audio.tags.edit import Edit, Entry, decoded
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.genre_codes import NAMES
 
-_PATH = (b"moov", b"udta", b"meta", b"ilst")
 _ITUNES = b"com.apple.iTunes"
 # The atoms that lead to tables of positions in the file.
 _CONTAINERS = {b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf", b"mfra"}
+# ISO 639 "und", packed. In QuickTime it also says that the text is UTF-8.
+_NO_LANGUAGE = b"\x55\xc4"
 
-
-class Atom(NamedTuple):
-    name: bytes
-    start: int
-    data_start: int
-    end: int
+# By how much the last atom of each path grows.
+_Growth = Counter[tuple[Atom, ...]]
 
 
 def edit_mp4(edit: Edit, start: int, carried: Carried) -> None:
     if start:
         raise TagError("an MP4 file with an ID3 tag in front cannot be preserved")
-    root = Atom(b"", 0, 0, edit.length)
-    path, siblings = [root], _children(edit, root)
-    for name in _PATH:
-        if not (atom := next((atom for atom in siblings if atom.name == name), None)):
-            break
-        path.append(atom)
-        siblings = _children(edit, atom)
-        if name == b"meta" and any(child.name == b"keys" for child in siblings):
-            raise TagError("QuickTime metadata with keys cannot be preserved")
-    parent = path[-1]
-    if parent is root:
+    path = atoms.itunes_path(edit.file)
+    if len(path) == 1:
         raise TagError("the MP4 file has no index (moov)")
+    growth: _Growth = Counter()
+    siblings = children(edit.file, path[-1])
 
-    new = b"".join(_item(field, text) for field, text in edit.values.items())
-    if parent.name == b"ilst":
-        kept, _ = edit.sift(siblings, partial(_classify, edit))
-        for item in set(siblings) - set(kept):
+    listed = [_itunes_entry(edit, item) for item in siblings] if path[-1].name == b"ilst" else []
+    new = b"".join(edit.renew("mp4", listed, _itunes_item, is_new=not listed))
+    for item, entry in zip(siblings, listed, strict=False):
+        if not edit.keeps(entry):
             edit.replace(item.start, item.end, b"")
-    for name in reversed(_PATH[len(path) - 1 :]):
+    for name in reversed(ITUNES_PATH[len(path) - 1 :] if new else ()):
         handler = bytes(4) + _atom(b"hdlr", bytes(8) + b"mdirappl" + bytes(9)) if name == b"meta" else b""
         new = _atom(name, handler + new)
-    at = siblings[-1].end if siblings else parent.data_start + 4 * (parent.name == b"meta")
+    at = siblings[-1].end if siblings else atoms.first_child_at(edit.file, path[-1])
     edit.replace(at, at, new)
+    growth[path] = edit.growth
 
-    # Sizes change from the inside out, until free space takes up the difference. Failing that, the audio moves.
-    growth = edit.growth
-    for outer, atom in reversed(list(zip(path, path[1:], strict=False))):
-        _resize(edit, atom, growth)
-        if _absorb(edit, outer, atom, growth):
-            return
-    if growth:
-        _shift_positions(edit, root, path[1].start, growth)
-
-
-def _children(edit: Edit, parent: Atom) -> list[Atom]:
-    at, atoms = parent.data_start, []
-    # ISO's meta starts with a version and flags, and QuickTime's does not.
-    if parent.name == b"meta" and edit.read(at, at + 4) == bytes(4):
-        at += 4
-    while at + 8 <= parent.end:
-        size, name = struct.unpack(">I4s", edit.read(at, at + 8))
-        data_start = at + 8
-        if size == 1:
-            size, data_start = int.from_bytes(edit.read(at + 8, at + 16)), at + 16
-        elif size == 0 and not parent.name:
-            size = parent.end - at
-        if not data_start <= at + size <= parent.end:
-            # A download cut short, or junk at the end of the file, is no reason not to tag it.
-            if not parent.name or not edit.read(at, parent.end).strip(b"\0"):
-                break
-            raise TagError(f"the MP4 atom {parent.name.decode('latin-1')!a} is damaged")
-        atoms.append(Atom(name, at, data_start, at + size))
-        at += size
-    return atoms
+    for tags in atoms.tag_lists(edit.file, path[:2]):
+        before = edit.growth
+        # Of the list above, only the items with QuickTime's numbered keys are left.
+        done = tags.path == path and path[-1].name == b"ilst"
+        _edit_other_list(edit, tags, [item for item in tags.items if not done or item.name.startswith(b"\0")])
+        growth[tags.path] += edit.growth - before
+    _make_room(edit, growth)
 
 
 def _atom(name: bytes, data: bytes) -> bytes:
     return struct.pack(">I4s", 8 + len(data), name) + data
 
 
-def _item(field: str, text: str) -> bytes:
-    data = _atom(b"data", struct.pack(">II", 1, 0) + text.encode())
+def _data_atoms(texts: Sequence[str]) -> bytes:
+    return b"".join(_atom(b"data", struct.pack(">II", 1, 0) + text.encode()) for text in texts)
+
+
+def _itunes_item(field: str, texts: Sequence[str]) -> list[bytes]:
     if field == "genre":
-        return _atom(b"\xa9gen", data)
-    return _atom(b"----", _atom(b"mean", bytes(4) + _ITUNES) + _atom(b"name", bytes(4) + b"MOOD") + data)
+        return [_atom(b"\xa9gen", _data_atoms(texts))]
+    name = _atom(b"mean", bytes(4) + _ITUNES) + _atom(b"name", bytes(4) + b"MOOD")
+    return [_atom(b"----", name + _data_atoms(texts))]
 
 
-def _classify(edit: Edit, item: Atom) -> tuple[str | None, str | None]:
+def _itunes_entry(edit: Edit, item: Atom) -> Entry:
     if item.name not in (b"\xa9gen", b"gnre", b"----"):
-        return None, None
-    parts = [(part.name, edit.read(part.data_start, part.end)[4:]) for part in _children(edit, item)]
+        return Entry(b"")
+    raw = edit.read(item.start, item.end)
+    parts = [(part.name, part.read(edit.file)[4:]) for part in children(edit.file, item)]
     value = b"\0".join(data[4:] for name, data in parts if name == b"data")
     if item.name == b"gnre":
         code = int.from_bytes(value)
-        return "genre", ["", *NAMES][code] if code <= len(NAMES) else None
+        return Entry(raw, "genre", ["", *NAMES][code] if code <= len(NAMES) else None)
     if item.name == b"\xa9gen":
-        return "genre", decoded(value)
+        return Entry(raw, "genre", decoded(value))
     named = dict(parts)
     if named.get(b"mean", b"").lower() != _ITUNES.lower():
-        return None, None
-    return named.get(b"name", b"").decode("latin-1").lower(), decoded(value)
+        return Entry(raw)
+    return Entry(raw, named.get(b"name", b"").decode("latin-1").lower(), decoded(value))
+
+
+def _edit_other_list(edit: Edit, tags: TagList, items: list[Atom]) -> None:
+    """Leave no stale value. Each item keeps its place and its form."""
+    for item in items:
+        if (field := atoms.text_field(tags, item)) in edit.values:
+            entry = Entry(edit.read(item.start, item.end), field, atoms.item_text(edit.file, tags, item))
+            listed = tags.path[-1].name == b"ilst" or atoms.holds_data_atoms(edit.file, item)
+            make = partial(_other_item, item.name, listed)
+            new = edit.renew(f"quicktime {item.name.hex()}", [entry], make, main=False, takes_lists=False, is_new=True)
+            edit.replace(item.start, item.end, b"".join(new))
+
+
+def _other_item(name: bytes, listed: bool, field: str, texts: Sequence[str]) -> list[bytes]:
+    text = texts[0].encode()
+    if listed:
+        return [_atom(name, _data_atoms(texts))]
+    if name == b"gnre":
+        return [_atom(name, bytes(4) + _NO_LANGUAGE + text + b"\0")]
+    return [_atom(name, len(text).to_bytes(2) + _NO_LANGUAGE + text)]
+
+
+def _make_room(edit: Edit, growth: _Growth) -> None:
+    """Sizes change from the inside out, until free space takes up the difference. Failing that, the audio moves."""
+    for depth in range(max(map(len, growth)), 1, -1):
+        for path, more in [(path, more) for path, more in growth.items() if len(path) == depth and more]:
+            outer, atom = path[-2:]
+            if not _absorb(edit, children(edit.file, atom, strict=False), more):
+                _resize(edit, atom, more)
+                growth[path[:-1]] += more
+                if not outer.name:
+                    beside = [
+                        each for each in children(edit.file, outer) if atom.end == each.start or atom.start == each.end
+                    ]
+                    if not _absorb(edit, beside, more):
+                        _shift_positions(edit, outer, atom.start, more)
 
 
 def _resize(edit: Edit, atom: Atom, growth: int) -> None:
@@ -117,19 +128,18 @@ def _resize(edit: Edit, atom: Atom, growth: int) -> None:
         edit.overwrite(atom.start, size.to_bytes(4))
 
 
-def _absorb(edit: Edit, outer: Atom, atom: Atom, growth: int) -> bool:
-    """Shrink or grow empty space right beside the atom, if there is enough."""
-    for free in _children(edit, outer):
+def _absorb(edit: Edit, candidates: list[Atom], growth: int) -> bool:
+    """Shrink or grow one of these that is empty space, if there is enough."""
+    for free in candidates:
         size = free.end - free.start - growth
-        beside = free.name == b"free" and (free.start == atom.end or free.end == atom.start)
-        if beside and 8 <= size < 1 << 24 and not edit.read(free.data_start, free.end).strip(b"\0"):
+        if free.name == b"free" and 8 <= size < 1 << 24 and not free.read(edit.file).strip(b"\0"):
             edit.replace(free.start, free.end, _atom(b"free", bytes(size - 8)))
             return True
     return False
 
 
 def _shift_positions(edit: Edit, parent: Atom, beyond: int, growth: int) -> None:
-    for atom in _children(edit, parent):
+    for atom in children(edit.file, parent):
         if atom.name in _CONTAINERS:
             _shift_positions(edit, atom, beyond, growth)
         elif atom.name == b"saio" and parent.name == b"stbl":

@@ -4,16 +4,23 @@ Undo restores a file byte for byte, yet stores neither audio nor cover art: what
 referred to by position.
 """
 
+import hashlib
+import os
 import struct
+import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple
+
+from xxhash import xxh3_128
 
 from organizer.audio.tags.edit import Splice
 from organizer.audio.tags.errors import TagError
 
-_BLOCK = 1 << 20
-_PROBE = 6
+_BLOCK = 1 << 17  # Stays in the processor's cache between reading and hashing.
+_ALIGNMENT = 1 << 17  # File systems share whole blocks only, and ZFS's are the largest.
+_PROBE = 6  # A shorter match saves less than the step that refers to it costs.
 _STEP = struct.Struct("<qQII")
 
 
@@ -38,6 +45,42 @@ def build(source: BinaryIO, steps: list[Step]) -> Iterator[bytes]:
                 length -= len(block)
                 yield block
         yield literal
+
+
+def write(source: BinaryIO, steps: list[Step], target: BinaryIO) -> None:
+    """As `build`, but the kernel copies the long spans. Btrfs, XFS and ZFS share them, and a NAS copies them itself."""
+    for step in steps:
+        if sys.platform == "linux" and step.length > _BLOCK and not step.difference:
+            target.flush()
+            done = _copy_in_kernel(source.fileno(), step.start, step.length, target.fileno(), at := target.tell())
+            target.seek(at + done)
+            step = step._replace(start=step.start + done, length=step.length - done)
+        target.writelines(build(source, [step]))
+
+
+def _copy_in_kernel(source: int, start: int, length: int, target: int, at: int) -> int:
+    """Returns how much was copied. Where the call fails, a plain write does the rest, or meets the same trouble."""
+    done = 0
+    with suppress(OSError):
+        while done < length:
+            size = min(length - done, -(start + done) % _ALIGNMENT or length)
+            if not (copied := os.copy_file_range(source, target, size, start + done, at + done)):
+                break
+            done += copied
+    return done
+
+
+def checksum(source: BinaryIO, steps: list[Step] | None = None, *, like: bytes = b"") -> bytes:
+    """XXH3-128 of a file, or of what the steps make of it. SHA-256, if it is to be compared with such a digest."""
+    digest = hashlib.sha256() if len(like) == 32 else xxh3_128()
+    for block in build(source, [Step(0, source.seek(0, os.SEEK_END))] if steps is None else steps):
+        digest.update(block)
+    return digest.digest()
+
+
+def file_checksum(path: str, *, like: bytes = b"") -> bytes:
+    with open(path, "rb") as file:
+        return checksum(file, like=like)
 
 
 def plan_steps(source: BinaryIO, length: int, splices: list[Splice]) -> tuple[list[Step], list[Step]]:

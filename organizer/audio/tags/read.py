@@ -38,6 +38,10 @@ class Tags:
         """All the genres as one text."""
         return "; ".join(self.genres) or None
 
+    def texts(self, field: str) -> list[str]:
+        """The values of "genre" or "mood"."""
+        return list(self.genres) if field == "genre" else [self.mood] if self.mood else []
+
 
 def read_tags(path: str) -> Tags:
     """Read a file's tags. A format without tags that we know has none; damaged ones raise TagError."""

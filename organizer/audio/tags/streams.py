@@ -5,10 +5,10 @@ import struct
 
 from organizer.audio.tags import ape, id3
 from organizer.audio.tags.carry import Carried
-from organizer.audio.tags.edit import Edit
+from organizer.audio.tags.edit import Edit, Entry
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import id3_size, leading_id3
-from organizer.audio.tags.genre_codes import code_of
+from organizer.audio.tags.genre_codes import NAMES, NO_CODE, code_of
 from organizer.audio.tags.trailers import find_trailers
 
 _FRAME_SYNC = re.compile(rb"\xff[\xe0-\xff]")
@@ -21,10 +21,21 @@ def edit_id3_stream(edit: Edit, start: int, carried: Carried) -> None:
     if b"fLaC" in junk or (not start and re.search(rb"ID3[\2-\4]\0", junk)):
         raise TagError("tags behind stray bytes at the start of the file cannot be preserved")
     if start:
-        edit_leading_id3(edit, carried)
-    else:
-        edit.replace(0, 0, id3.edit_tag(edit, id3.EMPTY_TAG, carried))
+        edit_leading_id3(edit, None if _fits_id3v1_alone(edit, start, carried) else carried)
+    elif not _fits_id3v1_alone(edit, start, carried):
+        tag = id3.edit_tag(edit, id3.EMPTY_TAG, carried)
+        edit.replace(0, 0, tag.removeprefix(id3.EMPTY_TAG))
     edit_trailers(edit, start)
+
+
+def _fits_id3v1_alone(edit: Edit, start: int, carried: Carried) -> bool:
+    """ID3v2 would hide an ID3v1 tag whose text it cannot take over. A genre with a number needs no ID3v2."""
+    numbered = edit.values.keys() == {"genre"} and list(edit.values["genre"]) in ([], *([name] for name in NAMES))
+    return (
+        carried.left_behind == "id3v1"
+        and numbered
+        and not (start and id3.parse_tag(edit.read(0, id3_size(edit.read(0, 10)))).has_text)
+    )
 
 
 def edit_ape_stream(edit: Edit, start: int, carried: Carried) -> None:
@@ -48,8 +59,11 @@ def edit_trailers(edit: Edit, floor: int, carried: Carried | None = None) -> Non
         elif kind == "id3":
             edit.replace(start, end, id3.edit_tag(edit, edit.read(start, end), None))
         elif kind == "id3v1" and "genre" in edit.values:
-            edit.displaced.append(("genre", str(edit.read(end - 1, end)[0])))
-            edit.overwrite(end - 1, bytes([code_of(edit.values["genre"])]))
+            old = edit.read(end - 1, end)
+            entries = [Entry(old, "genre", str(old[0]))]
+            # It has room for the main genre only, also where the others are joined.
+            new = edit.renew(kind, entries, lambda field, _: [bytes([code_of(edit.values[field][0])])], main=False)
+            edit.overwrite(end - 1, new[0] if new else bytes([NO_CODE]))
 
 
 def edit_dsf(edit: Edit, start: int, carried: Carried) -> None:

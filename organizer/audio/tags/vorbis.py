@@ -1,9 +1,10 @@
 """Replace the genre and mood among Vorbis comments, and find these in a FLAC file."""
 
 import struct
+from collections.abc import Sequence
 
 from organizer.audio.tags.carry import NOTHING, Carried
-from organizer.audio.tags.edit import Edit, decoded
+from organizer.audio.tags.edit import Edit, Entry, decoded
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.streams import edit_trailers
 
@@ -25,17 +26,24 @@ def edit_comments(edit: Edit, data: bytes, carried: Carried = NOTHING) -> bytes:
     for _ in range(_NUMBER.unpack_from(data, vendor_end)[0]):
         comments.append(data[at + 4 : (at := past_text(at))])
 
-    kept, _ = edit.sift(comments, _classify)
-    if not comments:
-        kept = [f"{key}={text}".encode() for key, texts in carried.fields.items() for text in texts]
-    kept += [f"{field.upper()}={text}".encode() for field, text in edit.values.items()]
+    entries = list(map(_entry, comments))
+    new = edit.renew("vorbis", entries, _comments, is_new=not comments)
+    kept = [entry.raw for entry in entries if edit.keeps(entry)]
+    if new and not comments:
+        carried.check_complete()
+        kept = [comment for key, texts in carried.fields.items() for comment in _comments(key, texts)]
+    kept += new
     listed = b"".join(_NUMBER.pack(len(comment)) + comment for comment in kept)
     return data[:vendor_end] + _NUMBER.pack(len(kept)) + listed + data[at:]
 
 
-def _classify(comment: bytes) -> tuple[str | None, str | None]:
+def _comments(key: str, texts: Sequence[str]) -> list[bytes]:
+    return [f"{key.upper()}={text}".encode() for text in texts]
+
+
+def _entry(comment: bytes) -> Entry:
     key, equals, value = comment.partition(b"=")
-    return (key.decode("latin-1").lower(), decoded(value)) if equals else (None, None)
+    return Entry(comment, key.decode("latin-1").lower(), decoded(value)) if equals else Entry(comment)
 
 
 def flac_block(kind: int, data: bytes) -> bytes:

@@ -25,14 +25,15 @@ tag_writes = Table(
     Column("track_id", Integer, nullable=False),
     Column("audio_id", LargeBinary),
     # "writing", "written", "undoing" or "undone". Only a job that was cut off leaves the first or the third.
+    # "replaced": an undo found that another program had put its own values over ours.
     Column("state", Text, nullable=False, index=True),
-    # What we wrote; NULL for a field that we left alone.
+    # What we wrote, as `tracks.file_genre` has it. Empty for a field that we removed, NULL for one that we left alone.
     Column("genre", Text),
     Column("mood", Text),
     # The genre was a label, not a guess.
     Column("labelled", Boolean, nullable=False),
     Column("old_genre", Text),
-    # SHA-256 of the whole file before and after, and the patch that leads back.
+    # Checksums of the whole file before and after (XXH3-128; in older rows SHA-256), and the patch back.
     Column("old_digest", LargeBinary, nullable=False),
     Column("new_digest", LargeBinary, nullable=False),
     Column("reverse", LargeBinary, nullable=False),

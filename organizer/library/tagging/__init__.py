@@ -1,53 +1,55 @@
 """Decide which files get which genre and mood, and write them."""
 
+import json
 import os
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from organizer.audio.tags import TagError, Tags
 from organizer.audio.tags.atomic import check_replaceable
 from organizer.audio.tags.errors import FileChanged
-from organizer.audio.tags.genre_codes import genre_names
-from organizer.audio.tags.write import Options, Staged, stage_write
+from organizer.audio.tags.genre_codes import needs_care
+from organizer.audio.tags.write import Fields, Staged, rehearse_write, stage_write
 from organizer.errors import OrganizerError
-from organizer.library.store import Library, Progress, among
+from organizer.library.store import Library, Progress, among, revisions
 from organizer.library.store.journal_schema import tag_runs, tag_writes
 from organizer.library.store.schema import tracks
 from organizer.library.store.steps import next_number
 from organizer.library.tagging.batches import exclusive, replace_files, settle_if_idle, update_tracks
-from organizer.library.tagging.journal import Field, History
+from organizer.library.tagging.journal import Field, Purpose, same_value
 from organizer.library.tagging.report import Report, Skipped
+from organizer.library.tagging.rules import Choices, GenreRules, MoodRules, Reason, Wanted
 from organizer.library.tracks import Track, TrackFilter, list_tracks
-from organizer.text import fold
+from organizer.settings import TagSettings
+
+__all__ = ["Change", "Plan", "Reason", "StalePlan", "plan_stamp", "plan_tags", "require_moods", "write_tags"]
 
 if TYPE_CHECKING:
     from organizer.library.mood import Moods
 
 
-class Reason(Enum):
-    """Why a field of a track is not written."""
-
-    UP_TO_DATE = "up to date"
-    NOTHING = "nothing to write"
-    UNSURE = "unsure"
-    THEIRS = "somebody else's"
-    ADOPTED = "adopted from the tags"
-    UNDONE = "undone"
+class StalePlan(OrganizerError):
+    """Labels, ratings or files were changed after the plan was made."""
 
 
 @dataclass(slots=True)
 class Change:
     track: Track
-    # The new text for "genre", "mood" or both.
-    values: dict[str, str]
+    fields: Fields
     # The fields in which even somebody else's value may go.
     overwrite: set[str]
+    # Of the genre: "own" is a label or guess, "tidy" respells the file's, "restore" puts back what it had before.
+    purpose: Purpose = "own"
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The new text for "genre", "mood" or both: several genres joined by "; ", and empty if the field goes."""
+        return {name: "; ".join(texts) for name, texts in self.fields.values.items()}
 
     @property
     def track_id(self) -> int:
@@ -69,49 +71,12 @@ class Plan:
     left_out: Counter[tuple[Field, Reason]] = field(default_factory=Counter)
     # Files that need a change and may not have one, such as read-only ones.
     skipped: list[Skipped] = field(default_factory=list)
-
-
-class _Candidate(NamedTuple):
-    value: str | None
-    in_file: str | None
-    confident: bool
-    # The user said so, and did so of this very track.
-    given: bool
-    personal: bool
-    adopted: bool = False
-
-
-@dataclass
-class _Rules:
-    include_unsure: bool
-    overwrite: bool
-    automatic: bool
-
-    def judge(self, track: Track, candidate: _Candidate, history: History) -> Reason | None:
-        value, in_file = candidate.value, candidate.in_file
-        if value is None:
-            return Reason.NOTHING
-        ours = history.written.get(track.id)
-        if in_file is None:
-            # A genre such as "Other" reads back as none.
-            if ours == value and not genre_names([value]):
-                return Reason.UP_TO_DATE
-        # We follow a change of spelling in our own tags only.
-        elif in_file == value or (in_file != ours and fold(in_file) == fold(value)):
-            return Reason.UP_TO_DATE
-        if candidate.adopted:
-            return Reason.ADOPTED
-        # A label has had its say once it was written. A repeated run leaves what the user has put over it since.
-        insists = candidate.personal and not (self.automatic and history.same(ours, value))
-        if in_file is not None and not (self.overwrite or insists or history.is_ours(track, in_file)):
-            return Reason.THEIRS
-        if not (candidate.confident or self.include_unsure):
-            return Reason.UNSURE
-        if self.automatic and track.id in history.undone:
-            undone, was_label = history.undone[track.id]
-            if not candidate.given or (was_label and history.same(undone, value)):
-                return Reason.UNDONE
-        return None
+    # What the user should know before writing, as sentences.
+    notes: list[str] = field(default_factory=list)
+    # The files that `tidy` would have respelled.
+    untidy: int = 0
+    # Equal to `plan_stamp` for as long as the plan is current.
+    stamp: list[int] = field(default_factory=list)
 
 
 def plan_tags(
@@ -121,48 +86,89 @@ def plan_tags(
     include_unsure: bool = False,
     overwrite: bool = False,
     mood: bool = False,
+    tidy: bool = False,
     automatic: bool = False,
     method: str | None = None,
+    check_files: bool = True,
 ) -> Plan:
-    """What `write_tags` would do. With `mood`, moods come too; with `automatic`, an undone write stays undone."""
+    """What `write_tags` would do.
+
+    With `mood`, moods come too. With `tidy`, the files' own genres get the names that their labels have now. With
+    `automatic`, an undone write stays undone. Without `check_files`, only writing shows that a file is untaggable.
+    """
     settle_if_idle(library)
+    _check_code_page(library.settings.tags.code_page)
+    with library.read() as db:
+        plan = Plan(stamp=plan_stamp(db))
     moods: dict[int, tuple[str, bool]] = {}
     if mood:
         found = require_moods(library)
         moods = dict(
             zip(found.track_ids.tolist(), zip(found.words, found.confident.tolist(), strict=True), strict=True)
         )
-    chosen = list_tracks(library, filter, method)
-    fields: list[Field] = ["genre", "mood"] if mood else ["genre"]
+    chosen, choices = list_tracks(library, filter, method), Choices(include_unsure, overwrite, automatic)
+    changes = []
     with library.read() as db:
-        histories = {name: History(db, name) for name in fields}
+        genre_rules = GenreRules(db, library.settings, choices)
+        mood_rules = MoodRules(db, library.settings, choices) if mood else None
+        for track in chosen:
+            judged: dict[Field, Wanted | Reason] = {"genre": genre_rules.judge(track, track.file_genre)}
+            if judged["genre"] in _NOT_OURS and (tidied := genre_rules.tidy(track)):
+                judged["genre"] = tidied if tidy else judged["genre"]
+                plan.untidy += not tidy
+            if mood_rules:
+                judged["mood"] = mood_rules.judge(track, *moods.get(track.id, (None, False)))
+            plan.left_out.update((name, each) for name, each in judged.items() if isinstance(each, Reason))
+            if wanted := {name: each for name, each in judged.items() if isinstance(each, Wanted)}:
+                changes.append(_combine(track, wanted))
 
-    rules, plan = _Rules(include_unsure, overwrite, automatic), Plan()
-    for track in chosen:
-        change = Change(track, {}, set())
-        for name, history in histories.items():
-            if name == "genre":
-                given, origin = track.source == "label", track.origin
-                candidate = _Candidate(
-                    track.genre, track.file_genre, track.confident, given, origin == "track", origin == "tags"
-                )
-            else:
-                word, confident = moods.get(track.id, (None, False))
-                # A rating may have been given to a whole folder, and nothing records which were.
-                candidate = _Candidate(word, track.file_mood, confident, given=False, personal=False)
-            if reason := rules.judge(track, candidate, history):
-                plan.left_out[name, reason] += 1
-            elif candidate.value:
-                change.values[name] = candidate.value
-                if overwrite or candidate.personal:
-                    change.overwrite.add(name)
-        if change.values:
-            try:
-                check_replaceable(track.path, os.stat(track.path), break_links=library.settings.tags.break_hard_links)
-                plan.changes.append(change)
-            except (TagError, OSError) as error:
-                plan.skipped.append(Skipped.because(track.path, error))
+    notes: set[str] = set()
+    for change in changes:
+        try:
+            notes |= _check_file(change, library.settings.tags, look_inside=check_files)
+            plan.changes.append(change)
+        except (TagError, OSError) as error:
+            plan.skipped.append(Skipped.because(change.path, error))
+    plan.notes = sorted(notes)
     return plan
+
+
+_NOT_OURS = (Reason.UP_TO_DATE, Reason.ADOPTED, Reason.THEIRS)
+
+
+def plan_stamp(db: Connection) -> list[int]:
+    """Changes with the labels, the genres and the ratings, and with each write or undo. A scan does not change it."""
+    counters = revisions(db)
+    last = db.scalar(select(func.max(tag_writes.c.id))) or 0
+    undone = db.execute(select(func.count()).where(tag_writes.c.state.in_(["undone", "replaced"]))).scalar_one()
+    return [counters["labels"], counters["ratings"], last, undone]
+
+
+def _check_code_page(name: str) -> None:
+    try:
+        b"a".decode(name or "ascii", "ignore")
+    except LookupError:
+        raise OrganizerError(f"tags.code_page: there is no code page '{name}'. Try cp1251 or shift_jis.") from None
+
+
+def _combine(track: Track, wanted: dict[Field, Wanted]) -> Change:
+    values = {name: texts for each in wanted.values() for name, texts in each.fields.values.items()}
+    first = next(iter(wanted.values()))
+    overwrite: set[str] = {name for name, each in wanted.items() if each.overwrite}
+    return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose)
+
+
+def _check_file(change: Change, settings: TagSettings, *, look_inside: bool) -> set[str]:
+    """Raises if the file cannot take the change. Returns the notes on it."""
+    track = change.track
+    target = os.path.realpath(track.path) if os.path.islink(track.path) else track.path
+    check_replaceable(target, os.stat(target), break_links=settings.break_hard_links)
+    if not (look_inside or any(map(needs_care, change.fields.values.get("genre", ())))):
+        return set()
+    # Where the scan found no tag at all, the reason may be damage.
+    genres = tuple(filter(None, [track.file_genre]))
+    known = Tags(genres=genres, mood=track.file_mood) if track.title or track.artist or genres else None
+    return rehearse_write(target, change.fields, settings=settings, overwrite=change.overwrite, known=known)
 
 
 def require_moods(library: Library) -> "Moods":
@@ -174,16 +180,34 @@ def require_moods(library: Library) -> "Moods":
     return moods
 
 
-def write_tags(library: Library, plan: Plan, progress: Progress | None = None) -> Report:
-    """Carry out a plan as one run for `undo_last`. A file that has changed since the plan is left alone."""
-    writer = _Writer(Options(library.settings.tags.keep_mtime, library.settings.tags.break_hard_links))
+def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *, refuse_stale: bool = False) -> Report:
+    """Carry out a plan as one run for `undo_last`. A file that has changed since the plan is left alone.
+
+    If the last run was cut off and this one writes some of what that left, it becomes part of that run.
+    """
+    if not isinstance(plan, Plan):
+        raise OrganizerError("write_tags takes the plan that plan_tags returns.")
     with exclusive(library):
+        with library.read() as db:
+            if refuse_stale and plan.stamp != plan_stamp(db):
+                raise StalePlan("Labels, moods or files have changed since this preview. Look at the new one first.")
+            planned = [change.track_id for change in plan.changes]
+            writer = _Writer(library.settings.tags, planned, _run_to_finish(db, planned))
         report = replace_files(library, plan.changes, writer.stage, writer.announce, progress)
-        if writer.surprises:
+        if plan.changes:
             with library.write() as db:
                 update_tracks(db, {id_: (tags, {}) for id_, tags in writer.surprises.items()})
+                db.execute(tag_runs.update().filter_by(id=writer.run_id).values(planned=None))
     report.skipped[:0] = plan.skipped
     return report
+
+
+def _run_to_finish(db: Connection, track_ids: list[int]) -> int | None:
+    last = db.execute(select(tag_runs.c.id, tag_runs.c.planned).order_by(tag_runs.c.id.desc()).limit(1)).first()
+    if not (last and last.planned):
+        return None
+    left = set(json.loads(last.planned)) - set(db.scalars(select(tag_writes.c.track_id).filter_by(run_id=last.id)))
+    return None if left.isdisjoint(track_ids) else last.id
 
 
 class _AlreadyThere(Exception):
@@ -192,8 +216,9 @@ class _AlreadyThere(Exception):
 
 @dataclass
 class _Writer:
-    options: Options
-    run_id: int | None = None
+    settings: TagSettings
+    planned: list[int]
+    run_id: int | None
     # Tags that are not what the library thought. An editor that keeps a file's size and time hides them from the scan.
     surprises: dict[int, Tags] = field(default_factory=dict)
 
@@ -201,7 +226,7 @@ class _Writer:
         approve = partial(self._approve, change)
         try:
             return stage_write(
-                target, temporary, change.values, options=self.options, overwrite=change.overwrite, approve=approve
+                target, temporary, change.fields, settings=self.settings, overwrite=change.overwrite, approve=approve
             )
         except _AlreadyThere:
             return None
@@ -210,7 +235,8 @@ class _Writer:
         track = change.track
         if (tags.genre, tags.mood) != (track.file_genre, track.file_mood):
             self.surprises[track.id] = tags
-            if all(getattr(tags, name) == value for name, value in change.values.items()):
+            separator = self.settings.separator
+            if all(same_value(getattr(tags, name), value, separator) for name, value in change.values.items()):
                 raise _AlreadyThere
         if track.id in self.surprises or (status.st_size, status.st_mtime_ns) != (track.size, track.mtime_ns):
             raise FileChanged("changed since the last scan ('organizer scan' would include it)")
@@ -219,23 +245,30 @@ class _Writer:
         # A run whose every change was withdrawn has been deleted.
         if db.scalar(select(tag_runs.c.id).where(tag_runs.c.id == self.run_id)) is None:
             self.run_id = next_number(db)
-            db.execute(tag_runs.insert().values(id=self.run_id, undone=False, time=time.time()))
+            run = {"id": self.run_id, "undone": False, "time": time.time(), "planned": json.dumps(self.planned)}
+            db.execute(tag_runs.insert().values(run))
         ids = among(tracks.c.id, [change.track_id for change, _ in ready])
         audio_ids = {row.id: row.audio_id for row in db.execute(select(tracks.c.id, tracks.c.audio_id).where(ids))}
+        first = (db.scalar(select(func.max(tag_writes.c.id))) or 0) + 1
         rows = [
             {
+                "id": id_,
                 "run_id": self.run_id,
                 "track_id": change.track_id,
                 "audio_id": audio_ids.get(change.track_id),
                 "state": "writing",
-                "genre": change.values.get("genre"),
+                "genre": (staged.tags.genre or change.values["genre"]) if "genre" in change.values else None,
                 "mood": change.values.get("mood"),
                 "labelled": change.track.source == "label",
+                "purpose": change.purpose,
+                "joined": staged.joined,
+                "old_fields": staged.old_fields.to_json(),
                 "old_genre": change.track.file_genre,
                 "old_digest": staged.old_digest,
                 "new_digest": staged.new_digest,
                 "reverse": staged.reverse,
             }
-            for change, staged in ready
+            for id_, (change, staged) in enumerate(ready, first)
         ]
-        return list(db.scalars(tag_writes.insert().returning(tag_writes.c.id, sort_by_parameter_order=True), rows))
+        db.execute(tag_writes.insert(), rows)
+        return list(range(first, first + len(rows)))

@@ -12,6 +12,7 @@ Whatever is left of 1 to 4 when the next job starts, `settle` clears up by looki
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
@@ -19,6 +20,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from organizer.audio.tags import TagError, Tags, atomic, read_tags
 from organizer.audio.tags.errors import FileChanged
+from organizer.audio.tags.patch import file_checksum
 from organizer.audio.tags.write import Staged
 from organizer.library.store import Library, Progress, among
 from organizer.library.store.errors import BusyError, LibraryError
@@ -26,8 +28,11 @@ from organizer.library.store.journal_schema import tag_runs, tag_temporaries, ta
 from organizer.library.store.schema import tracks
 from organizer.library.tagging.report import Report, Skipped
 
+# A batch costs three commits, and its copies need room on the disk until it ends.
 _BATCH_FILES = 64
-_BATCH_BYTES = 128 << 20
+_BATCH_BYTES = 256 << 20
+# While one copy waits for the disk or the network, others are checked. More would make a hard disk seek.
+_AT_ONCE = 4
 _UNDER_WAY = tag_writes.c.state.in_(["writing", "undoing"])
 
 
@@ -73,8 +78,8 @@ def replace_files(
 ) -> Report:
     """Call within `exclusive`.
 
-    `stage(job, target, temporary)` makes a copy, or returns None if the file needs none. `announce` records the copies
-    as under way, and returns their rows in the journal.
+    `stage(job, target, temporary)` makes a copy, or returns None if the file needs none; several run at once.
+    `announce` records the copies as under way, and returns their rows in the journal.
     """
     report, done = Report(), 0
     for batch in _batches(jobs):
@@ -86,17 +91,21 @@ def replace_files(
         ready: list[tuple[AnyJob, Staged]] = []
         # Copies that met trouble with the disk stay on record for `settle`.
         gone: list[str] = []
-        for job, target, temporary in copies:
-            try:
-                if staged := stage(job, target, temporary):
-                    ready.append((job, staged))
-                else:
-                    gone.append(temporary)
-            except (TagError, OSError) as error:
-                report.skipped.append(Skipped.because(job.path, error))
-                gone += [temporary] * isinstance(error, TagError)
-            if progress:
-                progress(done := done + 1, len(jobs))
+        pool = ThreadPoolExecutor(_AT_ONCE)
+        try:
+            for (job, _, temporary), task in [(copy, pool.submit(stage, *copy)) for copy in copies]:
+                try:
+                    if staged := task.result():
+                        ready.append((job, staged))
+                    else:
+                        gone.append(temporary)
+                except (TagError, OSError) as error:
+                    report.skipped.append(Skipped.because(job.path, error))
+                    gone += [temporary] * isinstance(error, TagError)
+                if progress:
+                    progress(done := done + 1, len(jobs))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
         with library.write() as db:
             rows = announce(db, ready) if ready else []
@@ -141,7 +150,7 @@ def settle(library: Library) -> None:
         before, after = (old, new) if change.state == "writing" else (new, old)
         try:
             path = os.fsdecode(change.path or b"")
-            status, digest = os.stat(path), atomic.file_digest(path)
+            status, digest = os.stat(path), file_checksum(path, like=new)
             if digest == after:
                 swapped.append((row, track_id, status, read_tags(path)))
             else:

@@ -31,6 +31,7 @@ from tag_files import (
 
 from organizer.audio.identity import audio_id
 from organizer.audio.tags import TagError, read_tags
+from organizer.audio.tags.edit import Entry
 
 TAGS = {"title": "Tïtle", "artist": "Who", "genre": "Old", "comment": "Note"}
 
@@ -63,7 +64,7 @@ def test_dsf(tmp_path):
 
 
 def test_a_format_without_tags_is_refused(tmp_path):
-    path = encoded(tmp_path / "a.mp3", "libmp3lame", container_format="matroska")
+    path = encoded(tmp_path / "a.mp3", "pcm_s16le", container_format="caf")
     with pytest.raises(TagError, match="not a format"):
         write(path, genre="Dub")
 
@@ -206,8 +207,8 @@ def test_a_faulty_editor_is_caught_before_the_file_is_touched(tmp_path, monkeypa
         with pytest.raises(TagError, match="changed the audio"):
             write(path, genre="A longer genre")
     monkeypatch.setattr(
-        "organizer.audio.tags.mp4._classify",
-        lambda edit, item: ("genre", "") if item.name in (b"\xa9gen", b"\xa9cmt") else (None, None),
+        "organizer.audio.tags.mp4._itunes_entry",
+        lambda edit, item: Entry(b"", "genre" if item.name in (b"\xa9gen", b"\xa9cmt") else None, ""),
     )
     with pytest.raises(TagError, match="changed other fields"):
         write(path, genre="Dub")

@@ -42,7 +42,7 @@ def test_id3_is_the_new_frame_then_all_the_others(version, frames, padding):
     width = 3 if version == 2 else 4
     built = [(name, frame(version, name[:width], data)) for name, data in frames]
     tag = id3v2(version, b"".join(data for _, data in built) + bytes(padding))
-    new = id3.edit_tag(Edit(io.BytesIO(), {"genre": "Dub"}), tag, NOTHING)
+    new = id3.edit_tag(Edit(io.BytesIO(), {"genre": ["Dub"]}), tag, NOTHING)
     genre = frame(version, b"TCON"[:width], b"\3Dub" if version == 4 else b"\0Dub")
     expected = genre + b"".join(data for name, data in built if name != b"TCON")
     assert new in [

@@ -46,7 +46,18 @@ def run_killed(library, job, step):
 
     Returns the number of such steps if it got through them all.
     """
-    touching = {"replace", "unlink", "fsync", "open", "writelines", "utime", "execute", "executemany", "commit"}
+    touching = {
+        "replace",
+        "unlink",
+        "fsync",
+        "open",
+        "writelines",
+        "copy_file_range",
+        "utime",
+        "execute",
+        "executemany",
+        "commit",
+    }
     library.close()
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -60,6 +71,7 @@ def run_killed(library, job, step):
         try:
             with Library(library.path) as own:
                 sys.setprofile(count)
+                threading.setprofile(count)
                 job(own)
             os.write(writing, str(steps).encode())
         finally:

@@ -196,17 +196,6 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(shelf):
     assert plan_tags(shelf.library).left_out == {("genre", Reason.THEIRS): 1}
 
 
-def test_a_file_changed_since_our_write_is_not_undone_and_does_not_block_the_way_back(shelf):
-    first = shelf.add("a.mp3", label="Dub")
-    shelf.tag()
-    second = shelf.add("b.mp3", "Theirs", label="Dub")
-    shelf.tag()
-    write(second, mood="Mine")
-    (skipped,) = undo_last(shelf.library).skipped
-    assert skipped.reason == "changed since we wrote it; before, its genre was Theirs" and genre_of(first) == "Dub"
-    assert undo_last(shelf.library).changed == 1 and (genre_of(first), genre_of(second)) == (None, "Dub")
-
-
 @pytest.mark.parametrize("purged", [False, True])
 def test_undo_follows_a_move(shelf, purged):
     path = shelf.add("a.mp3", label="Dub")
