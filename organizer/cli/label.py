@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.options import AlbumOption, ArtistOption, PathsArgument, SkipUnknownOption, open_library
+from organizer.cli.options import (
+    AlbumOption,
+    ArtistOption,
+    EncodingOption,
+    PathsArgument,
+    SkipUnknownOption,
+    open_library,
+)
 from organizer.cli.output import note, note_skipped_rows, say
 from organizer.genre_names import NONE
 from organizer.text import plural
@@ -39,6 +46,7 @@ def command(
     ] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Read a sheet with the columns path,genre.")] = None,
     skip_unknown: SkipUnknownOption = False,
+    encoding: EncodingOption = None,
     from_tags: Annotated[bool, typer.Option("--from-tags", help="Adopt the genres already in the files.")] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="GENRE", help="With --from-tags: keep to this genre. Repeatable.")
@@ -74,7 +82,7 @@ def command(
     elif csv:
         from organizer.library.label_sheets import import_labels
 
-        print_labelled(import_labels(library, csv, skip_unknown=skip_unknown, replace=replace))
+        print_labelled(import_labels(library, csv, skip_unknown=skip_unknown, encoding=encoding, replace=replace))
     elif export:
         from organizer.library.label_sheets import export_labels
 

@@ -29,6 +29,12 @@ DeepOption = Annotated[bool, typer.Option("--deep", help="Also listen with a pre
 SkipUnknownOption = Annotated[
     bool, typer.Option("--skip-unknown", help="With --csv: pass over rows whose files are not in the library.")
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="Of a file that is neither UTF-8 nor Windows-1252, such as windows-1251."
+    ),
+]
 PathsArgument = Annotated[
     list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders.", show_default=False)
 ]

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from organizer.cli.options import PathsArgument, SkipUnknownOption, open_library
+from organizer.cli.options import EncodingOption, PathsArgument, SkipUnknownOption, open_library
 from organizer.cli.output import note_skipped_rows, say
 from organizer.text import plural
 
@@ -18,6 +18,7 @@ def command(
         Path | None, typer.Option("--csv", metavar="FILE", help="Read ratings from the columns path,valence,arousal.")
     ] = None,
     skip_unknown: SkipUnknownOption = False,
+    encoding: EncodingOption = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all ratings to a CSV file.")] = None,
 ) -> None:
     """Rate the mood of a few tracks; the others get estimates."""
@@ -26,16 +27,16 @@ def command(
         ctx.fail("Give one of: PATH --valence V --arousal A; PATH --remove; --csv FILE; --export FILE.")
     if rating and None in (valence, arousal):
         ctx.fail("A rating takes both --valence and --arousal.")
-    if skip_unknown and sheet is None:
-        ctx.fail("--skip-unknown goes with --csv.")
-    from organizer.library import ratings
+    if (skip_unknown or encoding) and sheet is None:
+        ctx.fail("--skip-unknown and --encoding go with --csv.")
+    from organizer.library import rating_sheets, ratings
 
     library = open_library(ctx)
     track_ids = ratings.tracks_at(library, paths or [])
     if export is not None:
-        say(f"Wrote {plural(ratings.export_ratings(library, export), 'rating')} to {export}.")
+        say(f"Wrote {plural(rating_sheets.export_ratings(library, export), 'rating')} to {export}.")
     elif sheet is not None:
-        count, skipped = ratings.import_ratings(library, sheet, skip_unknown=skip_unknown)
+        count, skipped = rating_sheets.import_ratings(library, sheet, skip_unknown=skip_unknown, encoding=encoding)
         note_skipped_rows(skipped, "with no rating" + " or not in the library" * skip_unknown)
         say(f"Rated {plural(count, 'track')}. 'organizer mood' shows the estimates.")
     elif valence is not None and arousal is not None:

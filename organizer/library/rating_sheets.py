@@ -3,7 +3,7 @@
 from organizer.arguments import explains_os_errors, path_text
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.lookup.sheets import locate_rows, resolve_overlaps
-from organizer.library.ratings import _checked, store_ratings
+from organizer.library.ratings import checked_rating, store_ratings
 from organizer.library.sheet_exports import export_sheet, note_import
 from organizer.library.store import Library
 from organizer.library.store.label_table import Rating, stored_ratings
@@ -46,4 +46,4 @@ def export_ratings(library: Library, path: AnyPath) -> int:
 
 
 def _parse(row: Row) -> Rating:
-    return _checked(row.number("valence"), row.number("arousal"))
+    return checked_rating(row.number("valence"), row.number("arousal"))

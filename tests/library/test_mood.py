@@ -4,7 +4,8 @@ import pytest
 from organizer.learn.mood import CENTRE, blend_with_neighbours, region_chances, regions
 from organizer.library import mood
 from organizer.library.mood import estimate_moods
-from organizer.library.ratings import export_ratings, import_ratings, rate_tracks
+from organizer.library.rating_sheets import export_ratings, import_ratings
+from organizer.library.ratings import rate_tracks
 from organizer.library.scan import scan
 from organizer.library.store import Library
 from organizer.library.tracks import track_id_at

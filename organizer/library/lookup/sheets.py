@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import Connection, Select
+from sqlalchemy import Connection
 
 from organizer.decoding import ADVICE, looks_western
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import Entry, Found, Locator
-from organizer.library.lookup.paths import AnyPath, NotInLibrary, as_file_name
-from organizer.library.store.schema import tracks
-from organizer.sheets import Row, Sheet, write_sheet
+from organizer.library.lookup.paths import NotInLibrary, as_file_name
+from organizer.sheets import Row, Sheet
 
 Value = TypeVar("Value")
 
@@ -75,11 +74,3 @@ def _explained(error: OrganizerError, path: str, sheet: Sheet, locator: Locator)
     if not looks_western(path) or locator.has_other_spelling(path):
         return OrganizerError(f"{path} matches no track, and looks like another encoding, misread. {ADVICE}")
     return NotInLibrary(f"{error} If its letters are wrong, name the sheet's encoding with --encoding.")
-
-
-def export_rows(db: Connection, path: AnyPath, values: Select[Any]) -> int:
-    """Write `path`, the columns of a query that is joined to tracks, and `audio_id`. Returns the number of rows."""
-    rows = db.execute(values.add_columns(tracks.c.path, tracks.c.audio_id).order_by(tracks.c.path)).all()
-    lines = ([os.fsdecode(stored), *cells, (audio_id or b"").hex()] for *cells, stored, audio_id in rows)
-    write_sheet(path, ["path", *values.selected_columns.keys(), "audio_id"], lines)
-    return len(rows)
