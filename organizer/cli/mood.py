@@ -7,8 +7,6 @@ import typer
 from organizer.cli.list import note_no_match
 from organizer.cli.options import JsonOption, open_library, with_filters
 from organizer.cli.output import note, print_json, print_table
-from organizer.errors import OrganizerError
-from organizer.text import fold
 
 if TYPE_CHECKING:
     from organizer.library.tracks import TrackFilter
@@ -29,28 +27,21 @@ def command(
     """List tracks with their moods, learned from your ratings."""
     import numpy as np
 
-    from organizer.library.mood import estimate_moods
+    from organizer.library.mood import require_moods
     from organizer.library.tracks import list_tracks
 
     library = open_library(ctx)
-    words = library.settings.mood.words
-    if word is not None and fold(word) not in map(fold, words):
-        raise OrganizerError(f"There is no mood '{word}'. The moods are {', '.join(words)}.")
-    moods = estimate_moods(library)
-    if moods is None:
-        raise OrganizerError("No track is rated yet. Start with 'organizer rate TRACK --valence 0.8 --arousal 0.5'.")
-    row_of = {id_: row for row, id_ in enumerate(moods.track_ids.tolist())}
+    moods = require_moods(library)
+    wanted = np.flatnonzero(moods.within(library, word))
+    row_of = dict(zip(moods.track_ids[wanted].tolist(), wanted.tolist(), strict=True))
     tracks = [track for track in list_tracks(library, replace(filter, order="path")) if track.id in row_of]
-    if word is not None:
-        wanted = {each for each in words if fold(each) == fold(word)}
-        tracks = [track for track in tracks if moods.words[row_of[track.id]] in wanted]
     rows = [row_of[track.id] for track in tracks]
 
     if plot is not None:
         from organizer.evaluation.plots import plot_mood_plane
 
         points = np.column_stack([moods.valence, moods.arousal])
-        plot_mood_plane(plot, points[rows], moods.regions[rows], moods.rated[rows], words)
+        plot_mood_plane(plot, points[rows], moods.regions[rows], moods.rated[rows], library.settings.mood.words)
         note(f"Wrote {plot}.")
     values = zip(*(getattr(moods, name)[rows].tolist() for name in _FIELDS), strict=True)
     entries = [

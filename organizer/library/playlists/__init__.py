@@ -42,12 +42,10 @@ def export_playlists(
     `style` has the format and the kind of paths; see `styles.style_for` for its default.
     """
     style = styles.checked(style) if style is not None else styles.style_for(library, folder)
-    folder = serato.crate_folder(styles.absolute(folder)) if style.format == "serato" else styles.absolute(folder)
     selection = _checked(selection)
     if selection.include_unsure is None and style.confident != library.settings.playlists.confident:
         selection.include_unsure = not style.confident
-    plain = style == styles.checked(library.settings.playlists) and selection == Selection()
-    return _start(library, RememberedExport(folder, by, selection, method, style, plain=plain), remember)
+    return _start(library, _to_folder(library, styles.absolute(folder), by, selection, method, style), remember)
 
 
 def push_playlists(
@@ -70,24 +68,63 @@ def push_playlists(
     return _start(library, export, remember, password)
 
 
-def refresh_exports(library: Library, *, method: str | None = None, done: Iterable[Export] = ()) -> list[Export]:
-    """Bring every remembered export up to date, but for those `done`. One that fails has its `error` set.
+def refresh_exports(
+    library: Library, *, folder: AnyPath | None = None, mood: bool = False, method: str | None = None
+) -> list[Export]:
+    """Bring every remembered export up to date. One that fails has its `error` set, and stops no other.
 
+    `folder` gets playlists by genre, and with `mood` by mood too, in the style of those that it has already.
     `method` counts for the exports that were made without one.
     """
-    reports, skip = [], {each.id for each in done}
-    for export in list_exports(library):
-        if export.id in skip:
-            continue
+    reports = []
+
+    def attempt(export: RememberedExport, *, asked_for: bool) -> None:
         try:
             # Making the folder would put the playlists where an unplugged disk belongs.
-            if export.style and not os.path.isdir(export.destination):
+            if export.style and not asked_for and not os.path.isdir(export.destination):
                 raise OrganizerError("The folder is not there. Is its disk connected?")
             report = _carry_out(library, replace(export, method=export.method or method))
+            if asked_for and report.written:
+                export.id = remembered.remember(library, export)
         except OrganizerError as error:
             report = Export(export.destination, error=str(error))
         reports.append(replace(report, id=export.id))
+
+    splits: list[By] = ["genre", "mood"] if mood else ["genre"]
+    for by in splits if folder is not None else ():
+        attempt(_as_before(library, styles.absolute(folder or ""), by), asked_for=True)
+    done = {report.id for report in reports}
+    for export in list_exports(library):
+        if export.id not in done:
+            attempt(export, asked_for=False)
     return reports
+
+
+def _as_before(library: Library, folder: str, by: By) -> RememberedExport:
+    """The export to a folder named without options. It keeps those that it had, or else follows the settings."""
+    places = dict.fromkeys([folder, serato.crate_folder(folder)])
+    found = [each for place in places for each in exports_to(library, place)]
+    earlier = [each for each in found if each.by == by and each.selection.name is None]
+    if with_options := [each for each in earlier if not each.plain]:
+        return with_options[0]
+    style = styles.style_for(library, folder)
+    if not earlier:
+        # Playlists by genre show how to write those by mood, and those of an old library how to go on.
+        held = [each.style for each in found if each.style] or list(styles.styles_in(library, folder).values())
+        style = next((each for each in held if each != PlaylistSettings()), style)
+    export = _to_folder(library, folder, by, Selection(), None, style)
+    return replace(export, id=next((each.id for each in earlier if each.kind == export.kind), None))
+
+
+def _to_folder(
+    library: Library, folder: str, by: By, selection: Selection, method: str | None, style: PlaylistSettings
+) -> RememberedExport:
+    settings = styles.checked(library.settings.playlists)
+    plain = replace(style, confident=settings.confident) == settings and selection == Selection() and not method
+    destination = serato.crate_folder(folder) if style.format == "serato" else folder
+    # The selection alone says whether unsure guesses count.
+    style = replace(style, confident=PlaylistSettings.confident)
+    return RememberedExport(destination, by, selection, method, style, plain=plain)
 
 
 @explains_os_errors

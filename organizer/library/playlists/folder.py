@@ -38,7 +38,11 @@ class Folder:
         self._fingerprints = fingerprints or (lambda path, content: [])
         self._new: dict[str, bytes] = {}
         # Some file systems hand back a name with its accents decomposed.
-        names = {unicodedata.normalize("NFC", name) for name in os.listdir(self.path)} if os.path.isdir(self.path) else set()
+        names = (
+            {unicodedata.normalize("NFC", name) for name in os.listdir(self.path)}
+            if os.path.isdir(self.path)
+            else set()
+        )
 
         # Whatever folder they were recorded in, since it may have moved.
         format, _, by = kind.partition(" ")

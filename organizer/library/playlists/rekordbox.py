@@ -67,5 +67,5 @@ def _fields(entry: Entry, genre: str | None) -> dict[str, object]:
         "Genre": entry.file_genre or genre,
         "Kind": f"{suffix[1:].upper()} File",
     }
-    numbers = {"Size": entry.size, "TotalTime": round(entry.duration or 0)}
-    return {name: one_line(text) for name, text in texts.items() if text} | numbers
+    fields = {name: one_line(text) for name, text in texts.items() if text}
+    return {**fields, "Size": entry.size, "TotalTime": round(entry.duration or 0)}

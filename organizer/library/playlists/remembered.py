@@ -49,8 +49,8 @@ class RememberedExport:
             "with unsure guesses" if selection.include_unsure else None,
             "without Unsorted" if selection.filter.confident else None,
             f"{style.paths} paths" if style and style.paths != "relative" else None,
-            style and style.relative_to and f"relative to {style.relative_to}",
-            style and style.prefix and f"called {style.prefix}",
+            f"relative to {style.relative_to}" if style and style.relative_to else None,
+            f"called {style.prefix}" if style and style.prefix else None,
             self.method,
         ]
         return f"{self.destination} ({', '.join(filter(None, details))})"
@@ -77,7 +77,11 @@ def exports_to(library: Library, destination: str) -> list[RememberedExport]:
 
 def remember(library: Library, export: RememberedExport) -> int:
     """Returns its number. One that replaces an earlier export keeps that one's."""
-    same = (each.id for each in exports_to(library, export.destination) if (each.kind, each.user) == (export.kind, export.user))
+    same = (
+        each.id
+        for each in exports_to(library, export.destination)
+        if (each.kind, each.user) == (export.kind, export.user)
+    )
     options = {name: value for name, value in asdict(export).items() if name not in ("id", "destination")}
     row = {"id": next(same, None), "destination": os.fsencode(export.destination), "options": json.dumps(options)}
     with library.write() as db:

@@ -64,7 +64,7 @@ def absolute(folder: AnyPath) -> str:
 def styles_in(library: Library, folder: str) -> dict[str, PlaylistSettings]:
     """By format, the style of our playlists in a folder, whether or not the library remembers their export."""
     found = {each.format: each.style for each in exports_to(library, folder) if each.style}
-    for format in {"m3u", "m3u8"} - found.keys():
+    for format in sorted({"m3u", "m3u8"} - found.keys()):
         kinds = (f"{format} {by}" for by in ("genre", "mood"))
         if names := sorted(name for kind in kinds for name in Folder(library, Export(folder), kind).ours):
             found[format] = replace(_read_paths(library, folder, names), format=format)  # type: ignore[arg-type]

@@ -99,7 +99,9 @@ class _Push:
         id_of = {each.get("name"): id_ for id_, each in remote.items()}
         found = {}
         for row in rows:
-            ours = _Ours(row.name, row.draft, row.remote_id or id_of.get(row.draft), json.loads(row.songs), row.complete)
+            ours = _Ours(
+                row.name, row.draft, row.remote_id or id_of.get(row.draft), json.loads(row.songs), row.complete
+            )
             there = remote.get(ours.remote_id or "")
             if there and there.get("name") in (ours.name, ours.draft) and not self._was_added_to(there, ours):
                 found[ours.name] = ours
