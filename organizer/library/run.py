@@ -67,7 +67,7 @@ def run(
     folder = path_text(folder)
     # What can be found wrong now should not come out after an hour of scanning.
     if labels is not None:
-        read_sheet(labels, COLUMNS)
+        read_sheet(labels, COLUMNS, encoding=encoding)
     if playlists is not None and os.path.isfile(path_text(playlists)):
         raise OrganizerError(f"{playlists} is a file. The playlists need a folder.")
 
@@ -78,7 +78,7 @@ def run(
         raise OrganizerError(
             f"There is no music in {folder}.{cause}" + " Is its disk connected?" * bool(scanned.missing)
         )
-    labelled = None if labels is None else import_labels(library, labels, only_new=True)
+    labelled = None if labels is None else import_labels(library, labels, only_new=True, encoding=encoding)
     with library.read() as db:
         mood = mood and db.scalar(select(ratings.c.track_id).limit(1)) is not None
     report = RunReport(scanned, labelled, library_status(library, method), mood)

@@ -130,7 +130,7 @@ def choose(library: Library, by: By, selection: Selection, *, include_unsure: bo
         assigned = AssignedGenres(db, chosen_ids(db, listing, guesses), guesses)
 
     # Which tracks match, and which of them surely. "None of my genres" is in no playlist.
-    matching = ~(assigned.confident & (assigned.main < 0))
+    matching = ~assigned.none
     sure = assigned.having(family, True) if family else np.ones(len(matching), bool)
     sureness = assigned.confidence + (assigned.source == LABEL)
     moods = None

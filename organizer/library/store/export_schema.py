@@ -11,7 +11,7 @@ playlists = Table(
     Column("folder", LargeBinary, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("digest", LargeBinary, primary_key=True),
-    # Which export wrote it: "genre" or "mood".
+    # Which export wrote it, such as "m3u genre"; see playlists/folder.py.
     Column("kind", Text, nullable=False),
 )
 
@@ -37,7 +37,9 @@ server_playlists = Table(
     Column("name", Text, primary_key=True),
     # NULL while it is being made.
     Column("remote_id", Text),
+    # The name that it has on the server until it is first filled.
     Column("draft", Text, nullable=False),
+    # As JSON: the ids of its songs. While it is not complete, all those that it may hold.
     Column("songs", Text, nullable=False),
     Column("complete", Boolean, nullable=False),
 )
