@@ -146,6 +146,7 @@ def _extend_journal() -> None:
 
 
 def _create_exports() -> None:
+    op.create_table("exported_sets", sa.Column("digest", sa.Integer, primary_key=True, autoincrement=False))
     op.create_table(
         "exports",
         sa.Column("id", sa.Integer, primary_key=True),

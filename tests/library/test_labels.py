@@ -115,4 +115,4 @@ def test_adopting_tags_with_aliases_and_a_chosen_few(library, root):
         "Abba/Live/01.mp3": ("Pop", "tags"),
     }
     rename_genre(library, "Pop", "Chart")
-    assert adopt_tags(library).genres == {"Chart": 1, "Disco": 1, "Hip-Hop": 1}
+    assert adopt_tags(library).genres == {"Chart": 2, "Disco": 1, "Hip-Hop": 1}

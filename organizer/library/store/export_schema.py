@@ -43,3 +43,11 @@ server_playlists = Table(
     Column("songs", Text, nullable=False),
     Column("complete", Boolean, nullable=False),
 )
+
+
+# 63 bits of a digest of the tracks of each playlist that we ever exported with a guess in it.
+exported_sets = Table(
+    "exported_sets",
+    metadata,
+    Column("digest", Integer, primary_key=True, autoincrement=False),
+)
