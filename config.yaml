@@ -25,7 +25,7 @@ learn:
   # What the methods and mood learn from: scan, or marsyas (after `scan --marsyas`).
   features: scan
   # The measures of similarity to fuse. "deep" counts only after `scan --deep`.
-  measures: [descriptor, mfcc-emd, fluctuation, histogram, deep]
+  measures: [descriptor, mfcc-emd, fluctuation, histogram, tempo, deep]
   # For gp: the kernel (lin, se, rq, mat3, or a sum such as se+rq), the likelihood (logistic or erf),
   # and the approximation (laplace, or ep for expectation propagation).
   kernel: mat3

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, get_args
 from organizer.errors import OrganizerError, did_you_mean
 
 Method = Literal["laprls", "rls", "nn", "svm", "gp", "self-taught"]
-Measure = Literal["descriptor", "mfcc-emd", "fluctuation", "histogram", "deep"]
+Measure = Literal["descriptor", "mfcc-emd", "fluctuation", "histogram", "tempo", "deep"]
 Likelihood = Literal["logistic", "erf"]
 Inference = Literal["laplace", "ep"]
 Dictionary = Literal["pca", "nmf", "sparse"]
