@@ -224,7 +224,12 @@ def ids_at(db: Connection, path: AnyPath) -> tuple[list[int], bool]:
 
 def _place(entry: Entry) -> str:
     """The absolute path; empty if no file could have it."""
-    return "" if "\0" in entry.path else os.path.abspath(os.path.join(entry.base, os.path.expanduser(entry.path)))
+    if "\0" in entry.path:
+        return ""
+    place = os.path.join(entry.base, os.path.expanduser(entry.path))
+    if "\\" in entry.path and not os.path.lexists(place):
+        place = os.path.join(entry.base, entry.path.replace("\\", "/"))
+    return os.path.abspath(place)
 
 
 def _is_absolute(path: str) -> bool:
