@@ -7,6 +7,7 @@ import av
 import taglib
 
 from organizer.audio.container import open_container
+from organizer.audio.tags import read_tags
 from organizer.audio.tags.atomic import temporary_beside
 from organizer.audio.tags.write import Fields, stage_undo, stage_write
 from organizer.settings import TagSettings
@@ -115,8 +116,8 @@ def atom(name, data):
     return struct.pack(">I4s", 8 + len(data), name) + data
 
 
-def encoded(path, codec, tags=None, container_format=None, **options):
-    """Half a second of a tone, by FFmpeg. `options` go to its muxer."""
+def encoded(path, codec, tags=None, container_format=None, seconds=0.5, **options):
+    """A tone, by FFmpeg. `options` go to its muxer."""
     import numpy as np
 
     rate = 48000 if codec == "libopus" else 22050
@@ -124,7 +125,9 @@ def encoded(path, codec, tags=None, container_format=None, **options):
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=rate, layout="mono")
         stream.codec_context.bit_rate = 32000
-        tone = av.AudioFrame.from_ndarray(np.sin(np.arange(rate // 2, dtype="f")[None] / 9) / 2, "flt", "mono")
+        tone = av.AudioFrame.from_ndarray(
+            np.sin(np.arange(int(rate * seconds), dtype="f")[None] / 9) / 2, "flt", "mono"
+        )
         tone.sample_rate, tone.pts = rate, 0
         container.mux(stream.encode(tone))
         container.mux(stream.encode(None))
@@ -147,3 +150,16 @@ CODECS = {
     "wv": "wavpack",
     "aac": "aac",
 }
+
+
+def check_put_back(path, **values):
+    """Write, let another program add a field, and take back our fields alone. Returns the tags after our write."""
+    before, shown, sound = read_tags(str(path)), taglib_tags(path), samples(path)
+    staged = write(path, **values)
+    with taglib.File(path, save_on_exit=True) as file:
+        written = dict(file.tags)
+        file.tags["COMPOSER"] = ["Added"]
+    write(path, overwrite=(), fields=Fields.from_json(staged.old_fields.to_json()))
+    assert taglib_tags(path) == shown | {"COMPOSER": ["Added"]}
+    assert read_tags(str(path)) == before and samples(path) == sound
+    return written

@@ -37,6 +37,10 @@ class TagList(NamedTuple):
     keys: list[str]
 
 
+def atom(name: bytes, data: bytes) -> bytes:
+    return struct.pack(">I4s", 8 + len(data), name) + data
+
+
 def whole_file(file: BinaryIO) -> Atom:
     return Atom(b"", 0, 0, file.seek(0, os.SEEK_END))
 

@@ -179,27 +179,28 @@ def _vorbis(audio: Any) -> Layer:
 
 
 def _mp4_layers(file: BinaryIO) -> Iterator[Layer]:
+    """iTunes' own list first, then other item lists, then QuickTime's texts."""
+    itunes = atoms.itunes_path(file, strict=False)
+    lists = atoms.tag_lists(file, itunes[:1])
+    for tags in sorted(lists, key=lambda tags: (tags.path[-1].name != b"ilst", tags.path != itunes)):
+        if tags.path[-1].name == b"ilst":
+            yield _item_list(file, tags)
+        else:
+            named = [(name, item) for item in tags.items if (name := atoms.text_field(tags, item))]
+            yield _layer("quicktime", ((name, atoms.item_text(file, tags, item) or "") for name, item in named))
+
+
+def _item_list(file: BinaryIO, tags: atoms.TagList) -> Layer:
     from mutagen.mp4 import Atoms, MP4Tags
 
-    path = atoms.itunes_path(file, strict=False)
-    lists = list(atoms.tag_lists(file, path[:1]))
-    # mutagen reads iTunes' list alone, and stumbles over any meta atom in QuickTime's form.
-    if all(
-        atoms.first_child_at(file, atom) > atom.data_start
-        for each in lists
-        for atom in each.path
-        if atom.name == b"meta"
-    ):
-        parsed = Atoms(file)
-        yield _itunes(MP4Tags(parsed, file) if path[-1].name == b"ilst" else {})
-        lists = [each for each in lists if each.keys or each.path != path or path[-1].name != b"ilst"]
-    named = ((atoms.text_field(each, item), each, item) for each in lists for item in each.items)
-    yield _layer("quicktime", ((name, atoms.item_text(file, each, item) or "") for name, each, item in named if name))
-
-
-def _itunes(tags: Any) -> Layer:
+    # mutagen looks only where iTunes has its list, and stumbles over what QuickTime allows around it.
+    data = tags.path[-1].read(file)[: tags.items[-1].end - tags.items[0].start] if tags.items else b""
+    for name in reversed(atoms.ITUNES_PATH):
+        data = atoms.atom(name, bytes(4 * (name == b"meta")) + data)
+    numbered = {number.to_bytes(4).decode("latin-1"): key for number, key in enumerate(tags.keys, 1)}
     pairs = []
-    for key, values in tags.items():
+    for stored, values in MP4Tags(Atoms(alone := io.BytesIO(data)), alone).items():
+        key = numbered.get(stored, stored)
         for value in values if isinstance(values, list) else [values]:
             is_text = key.startswith("----") and value.dataformat in (0, 1)
             pairs.append((key.lower(), value.decode(errors="replace") if is_text else value))

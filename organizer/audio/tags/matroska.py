@@ -51,9 +51,20 @@ class _Element(NamedTuple):
         return self._replace(data=data)
 
 
+def first_cluster(file: BinaryIO, start: int) -> int | None:
+    """Where the audio starts. In a file that was recorded as a stream, no tags follow it."""
+    return next((span.start for span in _segment(file, start)[1] if span.id == _CLUSTER), None)
+
+
+def _segment(file: BinaryIO, start: int) -> tuple[_Span | None, list[_Span]]:
+    """The element that holds everything but the file's header, and its parts."""
+    length = file.seek(0, io.SEEK_END)
+    segment = next((span for span in _spans(file, start, length) if span.id == _SEGMENT), None)
+    return segment, list(_spans(file, segment.data_start, min(segment.end or length, length))) if segment else []
+
+
 def edit_matroska(edit: Edit, start: int, carried: Carried) -> None:
-    segment = next((span for span in _spans(edit.file, start, edit.length) if span.id == _SEGMENT), None)
-    parts = list(_spans(edit.file, segment.data_start, min(segment.end or edit.length, edit.length))) if segment else []
+    segment, parts = _segment(edit.file, start)
     audio = next((span for span in parts if span.id == _CLUSTER), None)
     if segment is None or audio is None:
         raise TagError("the Matroska elements are damaged, and do not lead to any audio")

@@ -37,8 +37,8 @@ def edit_mp4(edit: Edit, start: int, carried: Carried) -> None:
         if not edit.keeps(entry):
             edit.replace(item.start, item.end, b"")
     for name in reversed(ITUNES_PATH[len(path) - 1 :] if new else ()):
-        handler = bytes(4) + _atom(b"hdlr", bytes(8) + b"mdirappl" + bytes(9)) if name == b"meta" else b""
-        new = _atom(name, handler + new)
+        handler = bytes(4) + atoms.atom(b"hdlr", bytes(8) + b"mdirappl" + bytes(9)) if name == b"meta" else b""
+        new = atoms.atom(name, handler + new)
     at = siblings[-1].end if siblings else atoms.first_child_at(edit.file, path[-1])
     edit.replace(at, at, new)
     growth[path] = edit.growth
@@ -52,19 +52,15 @@ def edit_mp4(edit: Edit, start: int, carried: Carried) -> None:
     _make_room(edit, growth)
 
 
-def _atom(name: bytes, data: bytes) -> bytes:
-    return struct.pack(">I4s", 8 + len(data), name) + data
-
-
 def _data_atoms(texts: Sequence[str]) -> bytes:
-    return b"".join(_atom(b"data", struct.pack(">II", 1, 0) + text.encode()) for text in texts)
+    return b"".join(atoms.atom(b"data", struct.pack(">II", 1, 0) + text.encode()) for text in texts)
 
 
 def _itunes_item(field: str, texts: Sequence[str]) -> list[bytes]:
     if field == "genre":
-        return [_atom(b"\xa9gen", _data_atoms(texts))]
-    name = _atom(b"mean", bytes(4) + _ITUNES) + _atom(b"name", bytes(4) + b"MOOD")
-    return [_atom(b"----", name + _data_atoms(texts))]
+        return [atoms.atom(b"\xa9gen", _data_atoms(texts))]
+    name = atoms.atom(b"mean", bytes(4) + _ITUNES) + atoms.atom(b"name", bytes(4) + b"MOOD")
+    return [atoms.atom(b"----", name + _data_atoms(texts))]
 
 
 def _itunes_entry(edit: Edit, item: Atom) -> Entry:
@@ -98,10 +94,10 @@ def _edit_other_list(edit: Edit, tags: TagList, items: list[Atom]) -> None:
 def _other_item(name: bytes, listed: bool, field: str, texts: Sequence[str]) -> list[bytes]:
     text = texts[0].encode()
     if listed:
-        return [_atom(name, _data_atoms(texts))]
+        return [atoms.atom(name, _data_atoms(texts))]
     if name == b"gnre":
-        return [_atom(name, bytes(4) + _NO_LANGUAGE + text + b"\0")]
-    return [_atom(name, len(text).to_bytes(2) + _NO_LANGUAGE + text)]
+        return [atoms.atom(name, bytes(4) + _NO_LANGUAGE + text + b"\0")]
+    return [atoms.atom(name, len(text).to_bytes(2) + _NO_LANGUAGE + text)]
 
 
 def _make_room(edit: Edit, growth: _Growth) -> None:
@@ -133,7 +129,7 @@ def _absorb(edit: Edit, candidates: list[Atom], growth: int) -> bool:
     for free in candidates:
         size = free.end - free.start - growth
         if free.name == b"free" and 8 <= size < 1 << 24 and not free.read(edit.file).strip(b"\0"):
-            edit.replace(free.start, free.end, _atom(b"free", bytes(size - 8)))
+            edit.replace(free.start, free.end, atoms.atom(b"free", bytes(size - 8)))
             return True
     return False
 

@@ -1,7 +1,7 @@
 """Check an edited copy by other routes than the one that wrote it: mutagen for the tags, FFmpeg for the audio.
 
-Finding the tags is shared with the editors: the format, the chunks of a WAV file, the tags behind a bare stream. So is
-the reading of what mutagen does not know, which is RIFF INFO and QuickTime's atoms. The tests ask TagLib about those.
+Finding the tags is shared with the editors: the format, chunks and atoms, and the tags behind a bare stream. So is
+the reading of what mutagen does not know, which is RIFF INFO and QuickTime's texts. Tests ask other readers.
 """
 
 import hashlib

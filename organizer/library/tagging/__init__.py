@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, func, select
 
@@ -27,10 +26,7 @@ from organizer.library.tagging.rules import Choices, GenreRules, MoodRules, Reas
 from organizer.library.tracks import Track, TrackFilter, list_tracks
 from organizer.settings import TagSettings
 
-__all__ = ["Change", "Plan", "Reason", "StalePlan", "plan_stamp", "plan_tags", "require_moods", "write_tags"]
-
-if TYPE_CHECKING:
-    from organizer.library.mood import Moods
+__all__ = ["Change", "Plan", "Reason", "StalePlan", "plan_stamp", "plan_tags", "write_tags"]
 
 
 class StalePlan(OrganizerError):
@@ -102,6 +98,8 @@ def plan_tags(
         plan = Plan(stamp=plan_stamp(db))
     moods: dict[int, tuple[str, bool]] = {}
     if mood:
+        from organizer.library.mood import require_moods
+
         found = require_moods(library)
         moods = dict(
             zip(found.track_ids.tolist(), zip(found.words, found.confident.tolist(), strict=True), strict=True)
@@ -169,15 +167,6 @@ def _check_file(change: Change, settings: TagSettings, *, look_inside: bool) -> 
     genres = tuple(filter(None, [track.file_genre]))
     known = Tags(genres=genres, mood=track.file_mood) if track.title or track.artist or genres else None
     return rehearse_write(target, change.fields, settings=settings, overwrite=change.overwrite, known=known)
-
-
-def require_moods(library: Library) -> "Moods":
-    from organizer.library.mood import estimate_moods
-
-    moods = estimate_moods(library)
-    if moods is None:
-        raise OrganizerError("There are no moods yet. Rate a few tracks with 'organizer rate' first.")
-    return moods
 
 
 def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *, refuse_stale: bool = False) -> Report:

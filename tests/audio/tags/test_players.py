@@ -1,6 +1,7 @@
 """Real programs read what we wrote: MPD on loopback, and ffprobe."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from tag_files import CODECS, ape, bare_mp3, encoded, id3v1
 
 SUFFIXES = ["mp3", "flac", "oga", "opus", "m4a", "wma", "wav", "wv"]
-GENRES = ["Drüm & Бass", "Folk/Rock"]
+LABELS = ["Drüm & Бass", "Folk/Rock; Dub"]
 
 
 @pytest.fixture
@@ -32,9 +33,9 @@ def tagged(shelf):
         path.write_bytes(bare_mp3(path) + trailer)
     for number, path in enumerate(paths):
         shelf.index(path)
-        shelf.label(path, GENRES[number % 2])
+        shelf.label(path, LABELS[number % 2])
     assert shelf.tag().changed == len(paths)
-    return {path.relative_to(shelf.folder).as_posix(): GENRES[number % 2] for number, path in enumerate(paths)}
+    return {path.relative_to(shelf.folder).as_posix(): LABELS[number % 2] for number, path in enumerate(paths)}
 
 
 @pytest.mark.skipif(not shutil.which("ffprobe"), reason="ffprobe is not installed")
@@ -43,7 +44,9 @@ def test_ffprobe_reads_the_genre_and_the_title(shelf, tagged):
         command = ["ffprobe", "-v", "error", "-of", "json", "-show_format", "-show_streams", shelf.folder / name]
         probed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         tags = probed["format"].get("tags", {}) | probed["streams"][0].get("tags", {})
-        assert {key.lower(): text for key, text in tags.items()}.items() >= {"genre": genre, "title": "Title"}.items()
+        found = {key.lower(): text for key, text in tags.items()}
+        # Of several values FFmpeg shows one, or all joined.
+        assert found["title"] == "Title" and set(re.split("; ?", found["genre"])) <= set(genre.split("; "))
 
 
 @pytest.fixture
@@ -92,7 +95,7 @@ def mpd(shelf, tagged, tmp_path):
 def test_mpd_loads_every_track_and_shows_its_genre(shelf, tagged, mpd, cli, tmp_path):
     cli("playlists", tmp_path / "lists", "--format", "m3u", "--relative-to", shelf.folder)
     names = [name for key, name in mpd("listplaylists") if key == "playlist"]
-    assert sorted(names) == ["Drüm & Бass", "Folk_Rock"]
+    assert sorted(names) == ["Drüm & Бass", "Dub", "Folk_Rock"]
     for name in names:
         mpd(f'load "{name}"')
     shown = {}
@@ -101,4 +104,8 @@ def test_mpd_loads_every_track_and_shows_its_genre(shelf, tagged, mpd, cli, tmp_
             genres = shown[value] = set()
         elif key == "Genre":
             genres.add(value)
-    assert shown == {name: {genre} for name, genre in tagged.items()}
+    # A new ID3 tag is v2.3, which takes one value.
+    joined = (".wav", "#1.mp3")
+    assert shown == {
+        name: {genre} if name.endswith(joined) else set(genre.split("; ")) for name, genre in tagged.items()
+    }

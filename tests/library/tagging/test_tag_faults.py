@@ -3,14 +3,17 @@
 import errno
 import os
 import random
+import shutil
 import signal
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from tag_files import CODECS, encoded, write
 from tag_library import genre_of
 
+from organizer.audio.tags.atomic import sync_file
 from organizer.library.labels import read_labels
 from organizer.library.store import Library
 from organizer.library.store.errors import BusyError
@@ -103,9 +106,9 @@ def test_killed_at_any_step(shelf, states, undoing):
         if not undoing:
             assert not tag(library).skipped and shelf.contents() == new, step
         # Only an undo that was killed after its very last commit leaves nothing to finish.
-        while unfinished_runs(library) > 1:
+        if unfinished_runs(library) > 1:
             assert not undo_last(library).skipped
-        assert shelf.contents() == old, step
+        assert shelf.contents() == old and unfinished_runs(library) == 1, step
     with library.read() as db:
         assert len(read_labels(db)) == len(old)
 
@@ -169,8 +172,8 @@ def test_folder_pulled_away(shelf, states, tmp_path, undoing, files_in):
     shelf.folder.rmdir()
     (tmp_path / "away").rename(shelf.folder)
     assert not (undo_last if undoing else tag)(shelf.library).skipped and shelf.contents() == states[not undoing]
-    while undo_last(shelf.library).found:
-        pass
+    for _ in range(2):
+        undo_last(shelf.library)
     assert shelf.contents() == states[0]
 
 
@@ -201,3 +204,64 @@ def test_a_preview_does_not_clear_away_the_copies_of_a_running_job(shelf, states
             pass
 
     assert write_tags(shelf.library, plan_tags(shelf.library), meddle).changed == 6
+
+
+def refusing(number):
+    def refuse(*arguments, **options):
+        raise OSError(number, os.strerror(number))
+
+    return refuse
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's calls")
+@pytest.mark.parametrize(
+    ("call", "number"),
+    [("utime", errno.EPERM), ("chmod", errno.EPERM), ("fsync", errno.EINVAL), ("listxattr", errno.ENOTSUP)],
+)
+def test_calls_that_a_share_refuses(shelf, states, monkeypatch, call, number):
+    monkeypatch.setattr(os, call, refusing(number))
+    assert tag(shelf.library).changed == 6 and shelf.contents() == states[1]
+    assert undo_last(shelf.library).changed == 6 and shelf.contents() == states[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's calls")
+@pytest.mark.parametrize(("name", "written"), [("security.NTACL", 1), ("user.rating", 0)])
+def test_only_the_systems_own_attributes_may_stay_behind(shelf, monkeypatch, name, written):
+    path = shelf.add("a.mp3", label="Dub")
+    monkeypatch.setattr(os, "listxattr", lambda file: [name] * (file == str(path)))
+    monkeypatch.setattr(os, "getxattr", lambda file, name: b"value")
+    monkeypatch.setattr(os, "setxattr", refusing(errno.EPERM))
+    assert shelf.tag().changed == written and list(shelf.contents()) == [path]
+
+
+def test_a_copy_has_no_name_that_samba_would_hide(shelf):
+    shelf.add("a.mp3", label="Dub")
+    names = []
+    write_tags(shelf.library, plan_tags(shelf.library), lambda done, total: names.extend(os.listdir(shelf.folder)))
+    assert len(names) == 2 and not any(name.startswith(".") for name in names)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's calls")
+def test_the_kernel_copies_what_it_can_and_a_plain_write_the_rest(tmp_path, monkeypatch):
+    def failing_later(*arguments, copy=os.copy_file_range):
+        calls.append(arguments)
+        return copy(*arguments) if len(calls) == 1 else refusing(errno.EXDEV)()
+
+    calls, path = [], encoded(tmp_path / "a.wav", "pcm_s16le", seconds=20)
+    twin = shutil.copy(path, tmp_path / "b.wav")
+    write(twin, genre="Dub")
+    monkeypatch.setattr(os, "copy_file_range", failing_later)
+    write(path, genre="Dub")
+    assert len(calls) == 2 and path.read_bytes() == twin.read_bytes()
+
+
+@pytest.mark.parametrize("supported", [True, False])
+def test_macos_is_asked_to_empty_the_drives_cache(monkeypatch, supported):
+    calls = []
+    full_sync = (lambda *arguments: calls.append(arguments)) if supported else refusing(errno.ENOTSUP)
+    with monkeypatch.context() as mac:
+        mac.setitem(sys.modules, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=full_sync))
+        mac.setattr(os, "fsync", calls.append)
+        mac.setattr(sys, "platform", "darwin")
+        sync_file(7)
+    assert calls == ([(7, 51)] if supported else [7])
