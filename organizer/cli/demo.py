@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from organizer.cli.output import progress_bar, say
-from organizer.cli.run import run
+from organizer.cli.run import print_run
 
 
 def command(
@@ -21,6 +21,7 @@ def command(
     from tempfile import mkdtemp
 
     from organizer.library.demo import make_collection
+    from organizer.library.run import run
     from organizer.library.store import Library
     from organizer.library.tracks import TrackFilter, list_tracks
 
@@ -31,7 +32,8 @@ def command(
     say("Now, in there: organizer run music --labels labels.csv --playlists playlists --write")
     say()
     with Library(_new_library(ctx) or folder / "library.db") as library:
-        run(library, folder / "music", labels=folder / "labels.csv", playlists=folder / "playlists", write=True)
+        music, labels, playlists = folder / "music", folder / "labels.csv", folder / "playlists"
+        print_run(run(library, music, labels=labels, playlists=playlists, write=True, progress=progress_bar))
         guesses = list_tracks(library, TrackFilter(source="predicted"))
     right = sum(track.genre == styles[Path(track.path).name] for track in guesses)
     say()

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from typing import get_args
 
 from sqlalchemy import select
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import explains_os_errors, one_of, path_text
 from organizer.errors import OrganizerError
 from organizer.library.label_sheets import COLUMNS, import_labels
 from organizer.library.labels import LabelReport
@@ -23,6 +24,7 @@ from organizer.library.store.schema import ratings
 from organizer.library.tagging import Plan, plan_tags, write_tags
 from organizer.library.tagging.report import Report
 from organizer.library.tracks import TrackFilter
+from organizer.settings import Method
 from organizer.sheets import read_sheet
 
 # From the name of a long step, "Scanning" or "Tagging", to a context that gives its `progress(done, total)`.
@@ -66,6 +68,8 @@ def run(
     """
     folder = path_text(folder)
     # What can be found wrong now should not come out after an hour of scanning.
+    if method is not None:
+        one_of("method", method, get_args(Method))
     if labels is not None:
         read_sheet(labels, COLUMNS, encoding=encoding)
     if playlists is not None and os.path.isfile(path_text(playlists)):
@@ -84,7 +88,9 @@ def run(
     report = RunReport(scanned, labelled, library_status(library, method), mood)
 
     if report.status.labels or mood:
-        report.plan = plan_tags(library, TrackFilter(paths=[folder]), mood=mood, automatic=True, method=method)
+        # Writing checks each file anyway.
+        here = TrackFilter(paths=[folder])
+        report.plan = plan_tags(library, here, mood=mood, automatic=True, method=method, check_files=not write)
         if write:
             with progress("Tagging") as step:
                 report.tagged = write_tags(library, report.plan, step)

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from organizer.arguments import explains_os_errors
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
-from organizer.library.playlists import m3u, rekordbox, remembered, serato, styles
+from organizer.library.playlists import m3u, own, rekordbox, remembered, serato, styles
 from organizer.library.playlists.folder import Folder
 from organizer.library.playlists.remembered import RememberedExport, exports_to, list_exports
 from organizer.library.playlists.report import Export
@@ -190,6 +190,8 @@ def _carry_out(library: Library, export: RememberedExport, password: str | None 
     else:
         with library.job_lock("playlists", wait=_LOCK_SECONDS):
             _write_files(library, export, export.style, chosen, report)
+    if report.changed:
+        own.record_playlists(library, chosen)
     return report
 
 

@@ -11,7 +11,7 @@ from serato_crate import SeratoCrate
 from serato_crate.crate_file import read_crate_file, write_crate_file
 
 from organizer.library.playlists import refresh_exports
-from organizer.library.playlists.own import is_own_export
+from organizer.library.playlists.own import is_own_export, is_own_playlist
 
 
 @pytest.fixture
@@ -128,3 +128,12 @@ def test_a_missing_extra_is_named(paths, cli, out, monkeypatch, format, module):
     monkeypatch.setitem(sys.modules, module, None)
     assert f"genre-organizer[{format}]" in cli("playlists", out, "--format", format, code=1).err
     assert not out.exists()
+
+
+def test_a_playlist_with_a_guess_is_known_by_its_tracks_for_good(paths, shelf, cli, out):
+    shelf.add("e.mp3", guess="House")
+    cli("playlists", out, "--format", "rekordbox")
+    shelf.label(paths[3], "House")
+    cli("playlists", out, "--format", "rekordbox")
+    sets = {(5, 2, 1): True, (1, 2, 4, 5): True, (1, 2): False, (1,): False}
+    assert {ids: is_own_playlist(shelf.library, ids) for ids in sets} == sets
