@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from organizer.cli.label_playlists import print_playlists
 from organizer.cli.options import (
     AlbumOption,
     ArtistOption,
@@ -24,6 +25,17 @@ if TYPE_CHECKING:
 
 SHOWN = 8
 FOLDS_SHOWN = 30
+
+_GOES_WITH = {
+    "artist": ["a genre"],
+    "album": ["a genre"],
+    "add": ["a genre", "--playlists"],
+    "replace": ["a genre", "--csv", "--playlists"],
+    "only": ["--from-tags", "--playlists"],
+    "skip_unknown": ["--csv"],
+    "encoding": ["--csv", "--playlists"],
+    "preview": ["--playlists"],
+}
 
 
 def command(
@@ -48,8 +60,13 @@ def command(
     skip_unknown: SkipUnknownOption = False,
     encoding: EncodingOption = None,
     from_tags: Annotated[bool, typer.Option("--from-tags", help="Adopt the genres already in the files.")] = False,
+    playlists: Annotated[
+        bool,
+        typer.Option("--playlists", help="The PATHs are playlists, crates or XML libraries: each list is a genre."),
+    ] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="With --playlists: show them, and label nothing.")] = False,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="GENRE", help="With --from-tags: keep to this genre. Repeatable.")
+        list[str] | None, typer.Option(metavar="GENRE", help="With --from-tags or --playlists: only this. Repeatable.")
     ] = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all labels to a CSV file.")] = None,
 ) -> None:
@@ -57,18 +74,19 @@ def command(
 
     Name files or folders, or an artist or album. Labels live in the library; only 'tag --write' changes files.
     """
-    if none:
-        genre, paths = NONE, [*([] if genre is None else [Path(genre)]), *(paths or [])]
-    if [genre is not None, csv is not None, from_tags, export is not None].count(True) != 1:
-        ctx.fail("Give one of: a genre and its tracks, --csv, --from-tags, --export.")
-    if genre is None and (artist is not None or album is not None):
-        ctx.fail("--artist and --album go with a genre.")
-    if add and (genre is None or none or replace):
-        ctx.fail("--add goes with a genre, and not with --replace.")
-    if replace and (from_tags or export):
-        ctx.fail("--replace goes with a genre or --csv. Adopted tags never replace your own labels.")
-    if (only and not from_tags) or (skip_unknown and not csv):
-        ctx.fail("--only goes with --from-tags, and --skip-unknown with --csv.")
+    if none or playlists:
+        genre, paths = NONE if none else None, [*([] if genre is None else [Path(genre)]), *(paths or [])]
+    ways = {"a genre": genre is not None, "--csv": csv, "--from-tags": from_tags, "--playlists": playlists}
+    chosen = [way for way, given in (ways | {"--export": export}).items() if given]
+    if len(chosen) != 1:
+        ctx.fail("Give one of: a genre and its tracks, --none, --csv, --from-tags, --playlists, --export.")
+    for option, suits in _GOES_WITH.items():
+        if ctx.params[option] not in (None, False, (), []) and chosen[0] not in suits:
+            ctx.fail(f"--{option.replace('_', '-')} goes with {' or '.join(suits)}.")
+    if add and (none or replace):
+        ctx.fail("--add goes with neither --none nor --replace.")
+    if playlists and not paths:
+        ctx.fail("Name the playlists, or the folders that hold them.")
     if genre is not None and not none and _is_a_path(genre, paths or []):
         ctx.fail(f"{genre} is a path. The genre comes first, and a sheet needs --csv.")
     if genre is not None and not paths and artist is None and album is None:
@@ -83,6 +101,15 @@ def command(
         from organizer.library.label_sheets import import_labels
 
         print_labelled(import_labels(library, csv, skip_unknown=skip_unknown, encoding=encoding, replace=replace))
+    elif playlists:
+        from organizer.library.label_playlists import label_from_playlists, preview_playlists
+
+        if preview:
+            print_playlists(preview_playlists(library, paths or (), only or (), encoding=encoding))
+        else:
+            done = label_from_playlists(library, paths or (), only or (), replace=replace, add=add, encoding=encoding)
+            print_playlists(done.preview)
+            print_labelled(done)
     elif export:
         from organizer.library.label_sheets import export_labels
 

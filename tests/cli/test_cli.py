@@ -153,7 +153,8 @@ def test_a_repeated_run_does_not_fight_the_user(cli, scanned, music, sheet, tmp_
     assert genre_in(music / "folk-0.mp3") == ""
     cli(*run, "--write")
     assert genre_in(music / "folk-0.mp3") == "Folk"
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [f"{style.title()}.m3u8" for style in STYLES]
+    written = {path.name for path in (tmp_path / "out").iterdir()}
+    assert written - {"Unsorted.m3u8"} == {f"{style.title()}.m3u8" for style in STYLES}
     assert "No new labels" in cli("label", "--from-tags").out
 
     cli("undo")
@@ -180,7 +181,7 @@ def test_the_demo_leaves_the_users_library_alone_and_is_plain_in_a_pipe(tmp_path
     assert (done.returncode, done.stderr) == (0, "")
     assert "\x1b" not in done.stdout
     assert int(re.search(r"(\d+) of 32 guesses are right", done.stdout)[1]) >= 30
-    assert len(list((tmp_path / "demo" / "playlists").iterdir())) == 4
+    assert len({path.stem for path in (tmp_path / "demo" / "playlists").iterdir()} - {"Unsorted"}) == 4
     assert json.loads(organizer("list", "--json").stdout) == []
     assert "not empty" in organizer("demo", tmp_path / "demo").stderr
 
