@@ -79,7 +79,7 @@ class PlaylistSettings(Section):
 @dataclass
 class MoodSettings(Section):
     kernel: str = field(default="se", metadata={"pattern": KERNEL_PATTERN})
-    confidence: float = field(default=0.5, metadata={"ge": 0, "le": 1})
+    confidence: float = field(default=0.75, metadata={"ge": 0, "le": 1})
     words: list[str] = field(
         default_factory=lambda: ["Happy", "Tense", "Sad", "Calm", "Neutral"],
         metadata={"min_length": 5, "max_length": 5},
