@@ -62,6 +62,19 @@ def fit_plain(rows: NDArray, size: int) -> Projection:
     return Projection(centre, np.array(-np.inf, np.float32), np.array(np.inf, np.float32), axes)
 
 
+def fit_flattened(rows: NDArray, size: int) -> Projection:
+    """The principal axes of the standardised values, each scaled so that its deviation becomes the root of what it was.
+
+    In a pretrained encoder a few axes would otherwise outweigh the finer ones, which tell close genres apart.
+    """
+    rows = rows.astype(np.float32)
+    centre, deviation = rows.mean(axis=0), rows.std(axis=0) + 1e-3
+    standard = np.clip((rows - centre) / deviation, -_CLIP, _CLIP)
+    axes = principal_axes(standard, size)
+    axes /= np.sqrt((standard @ axes).std(axis=0) + 1e-6) * deviation[:, None]
+    return Projection(centre, centre - _CLIP * deviation, centre + _CLIP * deviation, axes)
+
+
 def fit_blocks(means: NDArray, differences: NDArray, blocks: Sequence[int], *, per_block: int, size: int) -> Projection:
     """From each track's mean values and how its halves differ. Blocks, given by their sizes, count alike."""
     means, differences = means.astype(np.float32), differences.astype(np.float32)

@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 
 from organizer.features.layout import BLOCKS
 from organizer.similarity.gaps import GapFiller
-from organizer.similarity.geometry import Projection, bounded, fit_blocks, fit_plain, unit
+from organizer.similarity.geometry import Projection, bounded, fit_blocks, fit_flattened, fit_plain, unit
+from organizer.similarity.tempo import beat_peaks, steadiness
 
-WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "deep": 0.75}
+# Chosen with benchmarks/accuracy.py. Those of "tempo" and "deep" are the most that a library gives them.
+WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "tempo": 0.15, "deep": 0.55}
+_SIZES = {"mfcc-emd": 48, "fluctuation": 24, "histogram": 24, "tempo": 32}  # dimensions
 _PLAIN = WEIGHTS.keys() - {"deep"}
 
 
@@ -56,7 +59,9 @@ def _signature_sketch(signatures: NDArray) -> NDArray:
 
 
 def raw_values(measure: str, records: NDArray) -> NDArray:
-    """One row per record for one of the paper's three measures."""
+    """One row per record for "tempo" or one of the paper's three measures."""
+    if measure == "tempo":
+        return beat_peaks(records["fluctuation"])
     if measure == "mfcc-emd":
         return _signature_sketch(records["signature"])
     return records[measure].reshape(len(records), -1)
@@ -66,6 +71,8 @@ def _fit_encoder(encoded: Encoded) -> Projection:
     from organizer.features.encoders import ARCHITECTURES
 
     means, differences = encoded.values.transpose(1, 0, 2)
+    if encoded.architecture == "musicnn":
+        return fit_flattened(means, 32)
     blocks = ARCHITECTURES[encoded.architecture].blocks(means.shape[1])
     return fit_blocks(means, differences, blocks, per_block=128, size=128)
 
@@ -92,8 +99,12 @@ class Fusion:
                 sizes = list(BLOCKS.values())
                 projections[measure] = fit_blocks(fill_gaps(means), differences, sizes, per_block=32, size=256)
             elif measure != "deep":
-                projections[measure] = fit_plain(raw_values(measure, records), 48 if measure == "mfcc-emd" else 24)
+                projections[measure] = fit_plain(raw_values(measure, records), _SIZES[measure])
         weights = {measure: WEIGHTS[measure] for measure in projections}
+        if "tempo" in weights and len(weights) > 1:
+            weights["tempo"] *= steadiness(raw_values("tempo", records))
+            if not weights["tempo"]:
+                del weights["tempo"], projections["tempo"]
         if "deep" in measures:
             plain = cls(projections, weights, fill_gaps, {})._plain_parts(records)
             for number, encoded in enumerate(deep, 1):

@@ -33,7 +33,7 @@ def plain_forward_pass(patch, weights):
     third = second + convolve(second, 7, 3, 3)
     maps = np.hstack([front, first, second, third])
     pooled = np.array([value for channel in maps.T for value in (channel.max(), channel.mean())])
-    return maps.max(axis=0), maps.mean(axis=0), normalise(pooled, 9) @ weights["dense/kernel"]
+    return normalise(pooled, 9) @ weights["dense/kernel"]
 
 
 def test_the_input_is_librosas_mel_spectrogram():
@@ -44,11 +44,10 @@ def test_the_input_is_librosas_mel_spectrogram():
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_every_layer_against_a_plain_forward_pass(seed):
+def test_the_units_against_a_plain_forward_pass(seed):
     weights, patches = musicnn_weights(seed), np.random.default_rng(seed).uniform(0, 4, (2, 187, 96)).astype("f4")
-    expected = zip(*(plain_forward_pass(patch, weights) for patch in patches), strict=True)
-    for found, wanted in zip(Musicnn(weights).layers(patches), expected, strict=True):
-        np.testing.assert_allclose(found, wanted, atol=1e-3)
+    expected = [plain_forward_pass(patch, weights) for patch in patches]
+    np.testing.assert_allclose(Musicnn(weights).units(patches), expected, atol=1e-3)
 
 
 def test_a_track_of_one_second_and_the_same_at_a_lower_level_get_one_vector():

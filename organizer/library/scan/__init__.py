@@ -103,8 +103,6 @@ class _Scan:
         self.scheduler, self.progress, self.stop = scheduler, progress, stop
         self.report = ScanReport()
         self.runner: Runner | None = None
-        # A thread of its own, because an import can swallow a Ctrl-C.
-        self.loader = threading.Thread(target=_load_solver)
 
     def run(self, folders: Iterable[AnyPath], kinds: Sequence[str], models: list[str], retry: bool) -> None:
         before = self._revision()
@@ -118,8 +116,6 @@ class _Scan:
         finally:
             if self.runner:
                 self.runner.close()
-            if self.loader.is_alive():
-                self.loader.join()
         if self._revision() != before:
             from organizer.library.predict import warm_up
 
@@ -234,8 +230,6 @@ class _Scan:
                     self.progress(done := done + 1, len(paths))
                 if len(batch) >= SAVE_FILES or time.monotonic() - saved_at >= SAVE_SECONDS:
                     flush()
-                    if self.report.analysed.get("sound") and self.loader.ident is None:
-                        self.loader.start()
                     saved_at = time.monotonic()
         finally:
             # Leave the feeders nothing more to take, and room for what they still hold.
@@ -253,12 +247,3 @@ class _Scan:
         roots = set(self.report.folders)
         samples = {enclosing(path, roots): path for path in paths}
         return Cluster(self.scheduler, self.settings.scan.timeout, list(samples.values()))
-
-
-def _load_solver() -> None:
-    """The graph needs compiled code that takes a second to load. While the workers are busy, that is no wait."""
-    import numpy as np
-
-    from organizer.similarity.emd import earth_movers
-
-    earth_movers(np.ones((1, 1, 3)), np.zeros(1, int), np.zeros(1, int))
