@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 UNLABELLED = -1
 FLOATS = (np.float64, np.float32)
@@ -31,6 +32,35 @@ class GenreClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+class DistanceClassifier(GenreClassifier):
+    """One that takes vectors or, with `metric="precomputed"`, rows of distances to all the rows given to `fit`."""
+
+    metric: str
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Without the first, cross-validation would cut the matrix by rows only.
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _read_labels(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if self.metric not in ("euclidean", "precomputed"):
+            raise ValueError(f"Unknown metric {self.metric!r}: use euclidean or precomputed.")
+        rows, labelled, codes = super()._read_labels(X, y)
+        self._check_distances(rows)
+        if self.metric == "precomputed" and rows.shape[0] != rows.shape[1]:
+            raise ValueError(f"Precomputed distances must be a square matrix, not one of shape {rows.shape}.")
+        return rows, labelled, codes
+
+    def _read_rows(self, X: ArrayLike) -> np.ndarray:
+        self._check_distances(rows := super()._read_rows(X))
+        return rows
+
+    def _check_distances(self, rows: np.ndarray) -> None:
+        if self.metric == "precomputed":
+            check_non_negative(rows, f"{type(self).__name__} as precomputed distances")
 
 
 def fair_sample(codes: np.ndarray, size: int, seed: int = 0) -> np.ndarray:

@@ -11,15 +11,17 @@ from scipy.linalg import solve
 from scipy.special import softmax
 from sklearn.metrics import euclidean_distances
 
-from organizer.learn.labelled import GenreClassifier
+from organizer.learn.labelled import DistanceClassifier
 
-MAX_ROWS = 10_000
+MAX_ROWS = 10_000  # 800 MB a matrix
 
 
-class LapRLS(GenreClassifier):
+class LapRLS(DistanceClassifier):
     """Laplacian regularised least squares, one against the rest. Rows with y = -1 shape the graph.
 
     α = (JK + λ₁ l I + λ₂ l LK)⁻¹ Y. The probabilities rank the genres but are not calibrated.
+
+    The paper gives no parameters; the defaults were chosen on the learning curves in docs/experiments.md.
 
     ridge: λ₁ l.
     smoothing: λ₂ l.
@@ -45,8 +47,6 @@ class LapRLS(GenreClassifier):
         self.metric = metric
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        if self.metric not in ("euclidean", "precomputed"):
-            raise ValueError(f"Unknown metric {self.metric!r}: use euclidean or precomputed.")
         rows, labelled, codes = self._read_labels(X, y)
         self.used_ = np.arange(len(rows)) if self.smoothing else labelled
         if len(self.used_) > MAX_ROWS:

@@ -21,6 +21,8 @@ def make_classifier(
     `precomputed` makes nn, rls and laprls take distances in place of vectors.
     """
     options = options or LearnSettings()
+    if standardise and precomputed:
+        raise ValueError("Distances cannot be standardised: pass either standardise or precomputed.")
     metric = "precomputed" if precomputed else "euclidean"
     model: Any
     if name in ("rls", "laprls"):

@@ -8,13 +8,14 @@ from scipy.special import softmax
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import gen_batches
 
-from organizer.learn.labelled import GenreClassifier
+from organizer.learn.labelled import DistanceClassifier
 
 # A genre whose nearest label is this much further away than the winner's gets 1/e of the winner's probability.
+# It changes no prediction.
 SOFTNESS = 0.05
 
 
-class NearestNeighbour(GenreClassifier):
+class NearestNeighbour(DistanceClassifier):
     """One nearest neighbour. Rows with y = -1 are ignored. Probabilities rank the genres but are not calibrated.
 
     metric: "euclidean", or "precomputed" for rows of distances to all the rows given to `fit`.
@@ -24,8 +25,6 @@ class NearestNeighbour(GenreClassifier):
         self.metric = metric
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        if self.metric not in ("euclidean", "precomputed"):
-            raise ValueError(f"Unknown metric {self.metric!r}: use euclidean or precomputed.")
         rows, labelled, codes = self._read_labels(X, y)
         order = np.argsort(codes, kind="stable")
         self.labelled_ = labelled[order]

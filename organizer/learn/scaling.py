@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from organizer.learn.labelled import FLOATS
 
-FITTING_ROWS = 2000
+FITTING_ROWS = 2000  # ample for three parameters a column
 # In deviations. A column that was nearly constant while fitting must not outweigh all the others later.
 LIMIT = 8.0
 

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from organizer.learn.labelled import GenreClassifier
 from organizer.learn.svm import SVMClassifier
 
-DICTIONARY_ROWS = 5000
+DICTIONARY_ROWS = 5000  # about 80 for each atom; it bounds the time of the factorisation
 
 
 @contextmanager

@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from organizer.learn.labelled import GenreClassifier, fair_sample
 
-INNER_FOLDS = 5
-TUNING_ROWS = 1500
+INNER_FOLDS = 5  # as LIBSVM uses for its probabilities
+TUNING_ROWS = 1500  # bounds the time of tuning, which fits twenty machines a genre
 PLAIN_SIGMOID = (2.0, 0.0)  # slope and offset, where nothing can be held out
-SIGMOID_PULL = 1.0
+SIGMOID_PULL = 1.0  # a prior of unit variance on how far a genre's sigmoid lies from their mean
 
 
 def _fit_machines(K: np.ndarray, codes: np.ndarray, count: int, C: float) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import skew
 from sklearn.base import clone
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_iris, make_blobs, make_moons
+from sklearn.model_selection import cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -11,6 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from organizer.learn.gp import GPClassifier, GPRegressor
 from organizer.learn.labelled import fair_sample
+from organizer.learn.laprls import RLS, LapRLS
 from organizer.learn.methods import make_classifier, make_regressor
 from organizer.learn.neighbour import NearestNeighbour
 from organizer.learn.scaling import Standardiser
@@ -37,14 +39,35 @@ def keep_labels(y, counts):
     return np.where(np.isin(np.arange(len(y)), kept), y, -1)
 
 
-@pytest.mark.parametrize(
-    "estimator",
-    [GPClassifier(), NearestNeighbour(), SVMClassifier((3.0,)), GPRegressor(), SVMRegressor((3.0,)), Standardiser()],
-    ids=repr,
-)
+ON_DISTANCES = [LapRLS, RLS, NearestNeighbour]
+ESTIMATORS = [
+    *(kind(metric=metric) for kind in ON_DISTANCES for metric in ("euclidean", "precomputed")),
+    LapRLS(radius=1.0),
+    GPClassifier(),
+    GPClassifier("lin+rq", likelihood="erf", inference="ep", optimise=False),
+    GPClassifier(sparse_above=10, inducing=20, optimise=False),
+    GPRegressor(),
+    GPRegressor(sparse_above=10, inducing=100),
+    SVMClassifier((3.0,)),
+    SVMRegressor((3.0,)),
+    *(SelfTaughtClassifier(dictionary) for dictionary in ("pca", "nmf", "sparse")),
+    Standardiser(),
+]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learn_conventions(estimator):
+    # That check ends with the classes -1 and 1. scikit-learn excuses its own semi-supervised estimators by name.
     exempt = {"check_classifiers_classes": "-1 marks an unlabelled row"}
     check_estimator(estimator, expected_failed_checks=exempt, on_skip=None)
+
+
+@pytest.mark.parametrize("kind", ON_DISTANCES)
+def test_cross_validation_on_distances_is_that_on_vectors(kind):
+    X, y = load_iris(return_X_y=True)
+    X += np.random.default_rng(0).normal(0, 1e-3, X.shape)  # Ties between neighbours would fall by rounding.
+    scores = cross_val_score(kind(metric="precomputed"), cdist(X, X), y)
+    assert scores.tolist() == cross_val_score(kind(), X, y).tolist() and scores.mean() > 0.9
 
 
 def test_genres_may_be_names():
