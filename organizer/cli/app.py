@@ -35,6 +35,7 @@ COMMANDS = [
     "rate",
     "mood",
     "evaluate",
+    "export",
     "purge",
 ]
 

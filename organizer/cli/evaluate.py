@@ -6,7 +6,6 @@ import typer
 
 from organizer.cli.options import JsonOption, read_settings
 from organizer.cli.output import note, print_json, print_table, progress_bar
-from organizer.errors import OrganizerError
 from organizer.settings import KERNEL_PATTERN, Dictionary, Inference, Likelihood, Measure, Method
 from organizer.text import plural
 
@@ -27,7 +26,7 @@ def _several(name: str, *choices: str, pattern: str = "", help: str = "") -> Any
     return Annotated[list[str] | None, typer.Option(name, metavar="LIST", callback=split, help=shown)]
 
 
-_Methods: Any = _several("--method", *get_args(Method), "laprls-all", "svr")
+_Methods: Any = _several("--method", *dict.fromkeys(["default", *get_args(Method), "laprls-all", "svr"]))
 _Features: Any = _several("--features", "scan", "marsyas", "52", "68", "260", "388")
 _Measures: Any = _several("--measure", *get_args(Measure), "fused")
 _Kernels: Any = _several("--kernel", pattern=KERNEL_PATTERN, help="lin, se, rq, mat3, or sums such as se+rq.")
@@ -48,6 +47,9 @@ def command(
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A CSV of features, with genre or with valence and arousal.")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet's or table's encoding, such as cp1252.")
+    ] = None,
     mood: Annotated[bool, typer.Option("--mood", help="Score valence and arousal instead of genre.")] = False,
     method: _Methods = None,
     features: _Features = None,
@@ -67,7 +69,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Keep the analysis of DIR or --csv here, for the next run.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write results.json and plots here.")
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write scores, predictions and plots here.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -79,6 +81,8 @@ def command(
         ctx.fail("--table brings its own features: it does not go with DIR, --csv, --features or --measure.")
     if cache and not (folder or csv):
         ctx.fail("--cache is for DIR or --csv.")
+    if encoding and not (csv or table):
+        ctx.fail("--encoding is for --csv or --table.")
     if mood and folder and not csv:
         ctx.fail("Folders tell genres only. Give the moods with --csv FILE.")
     if per_genre and not curves:
@@ -87,41 +91,45 @@ def command(
     from organizer.evaluation import report
     from organizer.evaluation.curves import PER_GENRE, learning_curves
     from organizer.evaluation.folds import cross_validate
+    from organizer.evaluation.tables import read_answers, read_feature_table
     from organizer.evaluation.variants import DISTANCE_METHODS, choose_methods, make_contest
 
-    settings = read_settings(ctx)
+    settings, sheet, feature_table = read_settings(ctx), None, None
+    if table:
+        feature_table = read_feature_table(table, mood=mood, encoding=encoding)
+        mood = feature_table.examples.moods is not None
+    elif csv:
+        sheet, mood = read_answers(csv, mood=mood, encoding=encoding)
+    named = list(dict.fromkeys(name.replace("marsyas", "388") for name in features or ()))
+    vectors = named or ([] if measure else [settings.learn.features.replace("marsyas", "388")])
+    given = {"kernel": kernel, "likelihood": likelihood, "inference": inference, "dictionary": dictionary}
+    options = [name for name, values in given.items() if values]
+    methods = choose_methods(
+        method or (), options, mood=mood, curves=curves, features=bool(vectors), measures=bool(measure)
+    )
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    if table:
-        examples, sounds = source.from_table(table, mood=mood, sample=sample, seed=seed)
+
+    if feature_table:
+        examples, sounds = source.from_table(feature_table, sample=sample, seed=seed)
     else:
-        named = list(dict.fromkeys(name.replace("marsyas", "388") for name in features or ()))
-        vectors = named or ([] if measure else [settings.learn.features.replace("marsyas", "388")])
         if folder or csv:
             kinds = ["marsyas"] * bool(set(vectors) - {"scan"}) + ["deep"] * ("deep" in (measure or ()))
-            library, known, mood = source.open_data_set(ctx, folder, csv, cache, kinds, mood=mood)
+            library, known = source.open_data_set(ctx, folder, sheet, cache, kinds, mood=mood)
         else:
-            library, known, mood = source.open_user_library(ctx, mood=mood)
-        if mood and measure:
-            raise OrganizerError("Mood is learned from --features, not from a --measure.")
-        if curves and not (mood or named or measure) and set(method or ()) <= set(DISTANCE_METHODS):
-            measure = _PAPER_MEASURES
+            library, known = source.open_user_library(ctx, mood=mood)
+        if curves and not (named or measure) and set(methods) - {"default"} <= set(DISTANCE_METHODS):
+            measure = _PAPER_MEASURES if methods != ["default"] else None
         examples, sounds = source.from_library(
             library, known, vectors, measure or (), mood=mood, sample=sample, seed=seed
         )
 
-    mood = examples.moods is not None
     if not mood and (lone := examples.lone_classes()):
         note(f"These genres have one track each, which is bound to be guessed wrong: {', '.join(lone)}.")
-    choices = {
-        "kernel": kernel or [settings.mood.kernel if mood else settings.learn.kernel],
-        "likelihood": likelihood or [settings.learn.likelihood],
-        "inference": inference or [settings.learn.inference],
-        "dictionary": dictionary or [settings.learn.dictionary],
-    }
-    # Whoever varies one method's options wants to compare those.
-    implied = ["gp"] * bool(kernel or likelihood or inference) + ["self-taught"] * bool(dictionary)
-    contest = make_contest(sounds, choose_methods(method or implied, mood=mood, curves=curves), choices, mood=mood)
+    choices = {name: values or [getattr(settings.learn, name)] for name, values in given.items()}
+    if mood:
+        choices["kernel"] = kernel or [settings.mood.kernel]
+    contest = make_contest(sounds, methods, choices, mood=mood)
     shared: dict[str, Any] = {"seed": seed, "by_artist": by_artist}
     results: list[Any]
     with progress_bar("Evaluating") as progress:
@@ -131,9 +139,11 @@ def command(
         else:
             results = cross_validate(examples, contest, folds=folds, progress=progress, **shared)
 
-    rounds = len(next(iter(results[0].scores.values())))
+    rounds = len(results[0].predictions)
     protocol = {"protocol": "curves" if curves else "folds", "draws" if curves else "folds": rounds, **shared}
     what = "R²" if mood and not curves else "Right quadrant in per cent" if mood else "Accuracy in per cent"
+    if examples.several or examples.nested:
+        what = "Scores in per cent"
     over = plural(rounds, "draw" if curves else "fold")
     note(f"{what} on {plural(len(examples), 'track')}: mean ± deviation of {over}.")
     if as_json:

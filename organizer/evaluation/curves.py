@@ -4,17 +4,16 @@ For mood, the quadrants of the plane take the place of genres.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
 from organizer.errors import OrganizerError
 from organizer.evaluation.examples import Examples, Representation
+from organizer.evaluation.scores import Predictions, Tally
 from organizer.evaluation.splits import make_folds
 from organizer.evaluation.variants import Contest, Variant
-from organizer.learn.labelled import UNLABELLED
 from organizer.learn.mood import quadrants
 
 PER_GENRE = (1, 2, 5, 10, 20, 50)
@@ -24,22 +23,21 @@ PER_GENRE = (1, 2, 5, 10, 20, 50)
 class Curve:
     variant: Variant
     per_genre: Sequence[int]
-    # A row per number of labels, a column per draw.
-    accuracy: np.ndarray
-    # At the largest number of labels, summed over the draws.
-    confusion: np.ndarray
+    # These two are at the largest number of labels, over all draws.
+    tally: Tally
+    predictions: list[Predictions] = field(default_factory=list)
+    # For each score of `Tally.add`: a row per number of labels, a column per draw.
+    scores: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
-    def scores(self) -> dict[str, list[float]]:
-        return {f"n={size}": row.tolist() for size, row in zip(self.per_genre, self.accuracy, strict=True)}
+    def accuracy(self) -> np.ndarray:
+        return self.scores["accuracy"]
 
     def as_json(self) -> dict[str, Any]:
-        return self.variant.as_json() | {
-            "per_genre": list(self.per_genre),
-            "accuracy": self.accuracy.mean(axis=1).tolist(),
-            "accuracy_deviation": self.accuracy.std(axis=1).tolist(),
-            "confusion": self.confusion.tolist(),
-        }
+        entry = self.variant.as_json() | {"per_genre": list(self.per_genre)}
+        for name, values in self.scores.items():
+            entry |= {name: values.mean(axis=1).tolist(), f"{name}_deviation": values.std(axis=1).tolist()}
+        return entry | self.tally.as_json()
 
 
 def learning_curves(
@@ -60,10 +58,7 @@ def learning_curves(
         raise OrganizerError("Learning curves for mood score the quadrant, so the ratings' scale must be centred on 0.")
     classes, groups = examples.classes, examples.artist_groups() if by_artist else None
     per_genre, count = sorted(set(per_genre)), len(examples.names)
-    curves = [
-        [Curve(each, per_genre, np.zeros((len(per_genre), draws)), np.zeros((count, count), int)) for each in variants]
-        for _, variants in contest
-    ]
+    curves = [[Curve(each, per_genre, Tally(examples)) for each in variants] for _, variants in contest]
     for draw in range(draws):
         progress(draw, draws)
         rng = np.random.default_rng([seed, draw])
@@ -75,9 +70,10 @@ def learning_curves(
                 labelled = np.concatenate([queue[:size] for queue in queues])
                 for curve in its_curves:
                     guess = _guess(curve.variant, scaled, examples, labelled, train, test)
-                    curve.accuracy[step, draw] = np.mean(guess == classes[test])
-                    if size == per_genre[-1]:
-                        curve.confusion += confusion_matrix(classes[test], guess, labels=range(count))
+                    last = size == per_genre[-1]
+                    for name, score in (curve.tally if last else Tally(examples)).add(guess).items():
+                        curve.scores.setdefault(name, np.zeros((len(per_genre), draws)))[step, draw] = score
+                    curve.predictions += [guess] * last
     return [curve for its_curves in curves for curve in its_curves]
 
 
@@ -88,9 +84,7 @@ def _guess(
     labelled: np.ndarray,
     train: np.ndarray,
     test: np.ndarray,
-) -> np.ndarray:
+) -> Predictions:
     if examples.moods is not None:
-        return quadrants(variant.guess_moods(sound, examples.moods, labelled, test))
-    labels = np.full(len(examples), UNLABELLED)
-    labels[labelled] = examples.classes[labelled]
-    return variant.guess_genres(sound, labels, train, test)
+        return Predictions(test, quadrants(variant.guess_moods(sound, examples.moods, labelled, test)))
+    return variant.guess_genres(sound, examples, labelled, train, test)

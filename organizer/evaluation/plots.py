@@ -1,8 +1,9 @@
 """Pictures of results and of the mood plane. Figures are made without pyplot, so no display is needed."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -58,7 +59,7 @@ def plot_curves(path: AnyPath, sizes: Sequence[int], panels: dict[str, dict[str,
         figure.legend(handles.values(), handles.keys(), loc="outside right center")
 
 
-def plot_scores(path: AnyPath, rows: Sequence[tuple[str, dict[str, list[float]]]]) -> None:
+def plot_scores(path: AnyPath, rows: Sequence[tuple[str, Mapping[str, Any]]]) -> None:
     """The mean and deviation over the folds, a line per variant and a panel per kind of score."""
     kinds = list(rows[0][1])
     with _figure(path, 3.5 + 2.5 * len(kinds), 0.9 + 0.22 * len(rows)) as figure:
@@ -66,7 +67,7 @@ def plot_scores(path: AnyPath, rows: Sequence[tuple[str, dict[str, list[float]]]
             folds = np.array([scores[kind] for _, scores in rows])
             axes.errorbar(folds.mean(axis=1), range(len(rows)), xerr=folds.std(axis=1), fmt="o", color=_colour(2))
             axes.set_yticks(range(len(rows)), [printable(title) for title, _ in rows])
-            axes.set(xlabel=kind.replace("_r2", " R²"), ylim=(len(rows) - 0.5, -0.5))
+            axes.set(xlabel=kind, ylim=(len(rows) - 0.5, -0.5))
             axes.locator_params(axis="x", nbins=5)
             axes.grid(axis="x", alpha=0.25)
 

@@ -25,9 +25,11 @@ class FeatureTable:
     blank_rows: int
 
 
-def read_answers(path: str | os.PathLike[str], *, mood: bool = False) -> tuple[Sheet, bool]:
+def read_answers(
+    path: str | os.PathLike[str], *, mood: bool = False, encoding: str | None = None
+) -> tuple[Sheet, bool]:
     """A sheet with a `genre` column or with `valence` and `arousal`, and whether it is the mood that counts."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, encoding=encoding)
     has_moods = {"valence", "arousal"} <= set(sheet.columns)
     if not has_moods and (mood or "genre" not in sheet.columns):
         wanted = "" if mood else "a column 'genre', or "
@@ -39,9 +41,11 @@ def answered_rows(sheet: Sheet, *, mood: bool) -> list[Row]:
     return [row for row in sheet.rows if ((row["valence"] or row["arousal"]) if mood else row["genre"])]
 
 
-def read_feature_table(path: str | os.PathLike[str], *, mood: bool = False) -> FeatureTable:
+def read_feature_table(
+    path: str | os.PathLike[str], *, mood: bool = False, encoding: str | None = None
+) -> FeatureTable:
     """Rows without an answer and columns without a number are left out. Any other gap is an error."""
-    sheet, mood = read_answers(path, mood=mood)
+    sheet, mood = read_answers(path, mood=mood, encoding=encoding)
     rows = answered_rows(sheet, mood=mood)
     if not rows:
         raise SheetError(f"{path} has no rows with a {'rating' if mood else 'genre'}.")
@@ -58,10 +62,11 @@ def read_feature_table(path: str | os.PathLike[str], *, mood: bool = False) -> F
     sheet.refuse(faults)
 
     artists = [row["artist"] for row in rows]
+    sources: list[str | int] = [row["path"] if "path" in sheet.columns else row.line for row in rows]
     if mood:
-        examples = Examples.of_moods(numbers[:, :2], artists)
+        examples = Examples.of_moods(numbers[:, :2], artists, sources)
     else:
-        examples = Examples.of_genres([row["genre"] for row in rows], artists)
+        examples = Examples.of_genres([row["genre"] for row in rows], artists, sources)
     used = {*columns, *(answers or ["genre"]), "artist"}
     ignored = [name or "(unnamed)" for name in sheet.columns if name not in used]
     features = Representation("table", numbers[:, len(answers) :], "raw")

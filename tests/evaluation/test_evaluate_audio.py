@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
+from organizer.library.labels import label_paths, unlabel_paths
 from organizer.library.tracks import list_tracks
+from organizer.sheets import read_sheet
 
 STYLES = ("ambient", "folk", "techno")
 
@@ -18,8 +22,30 @@ def test_the_librarys_labels_with_copies_left_out(cli, music):
     assert "1 track: copies" in outcome.err
     results = cli("evaluate", "--curves", "--draws", 2, "--per-genre", "1,3", "--json").json["results"]
     assert {each["features"] for each in results} == {"mfcc-emd", "fluctuation", "histogram", "scan"}
-    assert len(results) == 16 and min(each["accuracy"][1] for each in results) > 0.5
+    assert len(results) == 17 and min(each["accuracy"][1] for each in results) > 0.5
     assert "scan --marsyas" in cli("evaluate", "--features", "52", code=1).err
+
+
+def test_default_is_the_learner_that_gives_the_library_its_genres(cli, scanned, music, tmp_path):
+    # Genres that the sound does not explain, so that another learner would guess otherwise.
+    genres = {str(path): "ABC"[n % 3] for n, path in enumerate(sorted(music.glob("*-[0-4].mp3")))}
+    for path, genre in genres.items():
+        label_paths(scanned, genre, [path])
+    cli("evaluate", "--method", "default", "--folds", 2, "--out", tmp_path / "out")
+    rows = read_sheet(tmp_path / "out/predictions.csv").rows
+    assert {row["path"]: row["genre"] for row in rows} == genres
+    held_out = {row["path"]: row["prediction"] for row in rows if row["fold"] == "0"}
+    unlabel_paths(scanned, list(held_out))
+    assert {track.path: track.genre for track in list_tracks(scanned) if track.path in held_out} == held_out
+
+
+def test_the_librarys_lists_of_genres_sub_genres_and_none(cli, scanned, music):
+    for style, label in zip(STYLES, ["-", "Folk; Vocal", "Dance > Techno"], strict=True):
+        label_paths(scanned, label, list(music.glob(f"{style}-*")))
+    result = cli("evaluate", "--method", "nn", "--folds", 2, "--json").json
+    recall = {each["genre"]: each["recall"] for each in result["by_genre"]}
+    assert recall == {"-": 1, "Dance": 1, "Folk": 1, "Techno": 1, "Vocal": 0}
+    assert (result["accuracy"], result["f1"]) == (1, pytest.approx(2 * 24 / (24 + 30)))
 
 
 def test_a_folder_per_genre_with_the_388_values(cli, music, library):

@@ -6,18 +6,21 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.metrics import precision_recall_fscore_support, r2_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from organizer.errors import OrganizerError
 from organizer.evaluation.curves import learning_curves
 from organizer.evaluation.examples import Examples, Representation
 from organizer.evaluation.folds import cross_validate
+from organizer.evaluation.scores import Predictions, Tally
 from organizer.evaluation.splits import make_folds
 from organizer.evaluation.tables import read_feature_table
 from organizer.evaluation.variants import Variant, make_contest
 from organizer.learn.methods import make_classifier, make_regressor
 from organizer.learn.scaling import Standardiser
+from organizer.sheets import read_sheet
 
 X, CODES = make_blobs(60, n_features=3, centers=3, cluster_std=3, random_state=0)
 GENRES = np.array(["Rock", "$ka$ \\x", "Folk"])[CODES]
@@ -70,7 +73,7 @@ def test_every_combination_of_options_is_scored_and_written(cli, genre_table, tm
 
 def test_by_default_all_methods_are_compared(cli, genre_table):
     results = cli("evaluate", "--table", genre_table, "--folds", 2, "--json").json["results"]
-    assert [each["method"] for each in results] == ["nn", "rls", "laprls", "svm", "gp", "self-taught"]
+    assert [each["method"] for each in results] == ["nn", "rls", "laprls", "svm", "gp", "self-taught", "default"]
     assert min(each["accuracy"] for each in results) > 0.45
 
 
@@ -81,7 +84,7 @@ def test_curves_on_distances_equal_curves_on_vectors_and_rise():
     for on_vectors, on_distances in zip(curves[:4], curves[4:], strict=True):
         np.testing.assert_allclose(on_vectors.accuracy, on_distances.accuracy, atol=0.04)
         assert on_vectors.accuracy[1].mean() > on_vectors.accuracy[0].mean()
-        assert on_vectors.confusion.sum() == 6 * 30
+        assert on_vectors.tally.confusion.sum() == 6 * 30
 
 
 def test_curves_for_mood_score_the_quadrant(cli, mood_table, tmp_path):
@@ -91,11 +94,12 @@ def test_curves_for_mood_score_the_quadrant(cli, mood_table, tmp_path):
     assert (tmp_path / "curves.png").exists()
 
 
-@pytest.mark.parametrize("method", ["laprls", "laprls-all", "svm", "gp", "self-taught"])
+@pytest.mark.parametrize("method", ["laprls", "laprls-all", "svm", "gp", "self-taught", "default"])
 def test_no_method_sees_the_test_labels(method):
     sound, train, test = Representation("x", X, "vectors"), np.arange(40), np.arange(40, 60)
     other = np.concatenate([CODES[:40], (CODES[40:] + 1) % 3])
-    guesses = [Variant("x", method).guess_genres(sound, labels, train, test) for labels in (CODES, other)]
+    both = (Examples.of_genres(list(map(str, labels)), [None] * 60) for labels in (CODES, other))
+    guesses = [Variant("x", method).guess_genres(sound, examples, train, train, test).main for examples in both]
     np.testing.assert_array_equal(*guesses)
 
 
@@ -154,6 +158,84 @@ def test_a_table_as_excel_saves_it_and_with_columns_that_are_no_features(tmp_pat
 def test_bad_tables_name_the_cause(cli, tmp_path, text, options, message):
     (tmp_path / "table.csv").write_text(text)
     assert message in cli("evaluate", "--table", tmp_path / "table.csv", *options, code=1).err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method default --measure mfcc-emd", "default learns from --features"),
+        ("--method nn,svm --measure fused", "svm learns from --features"),
+        ("--method default --mood", "default does not learn mood"),
+        ("--method default --kernel se", "--kernel is only for --method gp"),
+        ("--mood --dictionary nmf", "--dictionary is only for --method self-taught, and for genre"),
+        ("--mood --measure fused", "Mood is learned from --features"),
+    ],
+)
+def test_what_cannot_work_is_refused_by_name_before_anything_is_read(cli, options, message):
+    assert message in cli("evaluate", *options.split(), code=1).err
+
+
+def test_predictions_and_scores_by_genre_agree_with_scikit_learn(cli, genre_table, tmp_path):
+    cli("evaluate", "--table", genre_table, "--method", "nn", "--folds", 3, "--out", tmp_path)
+    rows = sorted(read_sheet(tmp_path / "predictions.csv").rows, key=lambda row: int(row["row"]))
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    expected = cross_val_predict(make_classifier("nn", standardise=True), X, GENRES, cv=folds)
+    assert [(row["genre"], row["prediction"]) for row in rows] == list(zip(GENRES, expected, strict=True))
+    for number, (_, test) in enumerate(folds.split(X, GENRES)):
+        assert {rows[place]["fold"] for place in test} == {str(number)}
+    scores = read_sheet(tmp_path / "genres.csv").rows
+    np.testing.assert_allclose(
+        [[row.number(name) for row in scores] for name in ("precision", "recall", "f1", "support")],
+        precision_recall_fscore_support(GENRES, expected, labels=[row["genre"] for row in scores]),
+    )
+
+
+def test_predicted_moods_give_the_reported_r2(cli, mood_table, tmp_path):
+    result = cli("evaluate", "--table", mood_table, "--method", "gp", "--folds", 2, "--out", tmp_path, "--json").json
+    rows = [row for row in read_sheet(tmp_path / "predictions.csv").rows if row["fold"] == "1"]
+    true, predicted = ([row.number(name) for row in rows] for name in ("arousal", "predicted_arousal"))
+    assert r2_score(true, predicted) == pytest.approx(result["arousal_r2_folds"][1])
+
+
+@pytest.mark.parametrize(
+    ("label", "guess", "accuracy", "family", "f1"),
+    [
+        ("Jazz; Vocal", ["Vocal"], 1, 1, 2 / 3),
+        ("Jazz", ["Jazz", "Vocal"], 1, 1, 2 / 3),
+        ("Deep", ["House"], 0, 1, 2 / 3),
+        ("Deep", ["Acid"], 0, 1, 1 / 2),
+        ("House", ["Deep"], 1, 1, 1),
+        ("-", ["-"], 1, 1, 1),
+        ("-", ["Jazz"], 0, 0, 0),
+    ],
+)
+def test_scores_of_lists_sub_genres_and_none(label, guess, accuracy, family, f1):
+    examples = Examples.of_genres([label, "House > Deep", "house>Acid", "Jazz; Vocal", "-"], [None] * 5)
+    main, *further = map(examples.names.index, guess)
+    guessed = Predictions(np.array([0]), np.array([main]), np.array([(0, code) for code in further]).reshape(-1, 2))
+    tally = Tally(examples)
+    assert tally.add(guessed) == pytest.approx({"accuracy": accuracy, "family_accuracy": family, "f1": f1})
+    assert (tally.confusion.trace(), tally.confusion.sum()) == (accuracy, 1)
+
+
+@pytest.mark.parametrize("labels", [["Rock > Prog", "House > Prog"], ["A > B", "B > A"]])
+def test_labels_that_nest_a_genre_in_two_ways_are_refused(labels):
+    with pytest.raises(OrganizerError, match="contradicts"):
+        Examples.of_genres(labels, [None] * 2)
+
+
+def test_curves_report_f1_for_lists_of_genres(cli, tmp_path):
+    labels = np.array(["Rock; Loud", "Ska; Loud", "Folk"])[CODES]
+    table = write(tmp_path / "t.csv", "genre,a,b,c", ([label, *row] for label, row in zip(labels, X, strict=True)))
+    options = "--curves", "--per-genre", "2,5", "--draws", 2, "--method", "nn,default", "--out", tmp_path
+    assert "default: F1" in cli("evaluate", "--table", table, *options).out
+    assert len(read_sheet(tmp_path / "predictions.csv").rows) == 2 * 2 * 30
+
+
+def test_a_table_in_a_named_encoding(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("genre,a\nРок,1\nРок,2\nДжаз,8\nДжаз,9\n", encoding="cp1251")
+    result = cli("evaluate", "--table", tmp_path / "t.csv", "--encoding", "cp1251", "--method", "nn", "--json").json
+    assert result["classes"] == ["Джаз", "Рок"]
 
 
 def test_a_mistyped_choice_is_named(cli, genre_table):

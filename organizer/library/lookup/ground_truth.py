@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from organizer.errors import OrganizerError
+from organizer.genre_names import NONE
 from organizer.library.lookup.paths import AnyPath, at_or_under, spellings
 from organizer.library.lookup.sheets import locate_rows, resolve_overlaps, sheet_folder
 from organizer.library.store import Library, among
-from organizer.library.store.schema import genres, labels, ratings, tracks
+from organizer.library.store.genre_table import GenreTree
+from organizer.library.store.label_table import stored_labels
+from organizer.library.store.schema import labels, ratings, tracks
 from organizer.sheets import Row, Sheet
 from organizer.text import fold
 
 
 class Truth(NamedTuple):
-    value: Any  # A genre, or (valence, arousal).
+    value: Any  # A label as it is typed, such as "Jazz; House > Deep House" or "-"; or (valence, arousal).
     artist: str | None
 
 
@@ -26,12 +29,13 @@ def truth_in_library(library: Library, *, mood: bool) -> dict[int, Truth]:
         if mood:
             rows = db.execute(select(tracks.c.id, tracks.c.artist, ratings.c.valence, ratings.c.arousal).join(ratings))
             return {row.id: Truth((row.valence, row.arousal), row.artist) for row in rows}
-        named = db.execute(
-            select(tracks.c.id, tracks.c.artist, genres.c.name)
-            .select_from(labels.join(genres).join(tracks))
-            .where(labels.c.position == 0)
-        )
-        return {row.id: Truth(row.name, row.artist) for row in named}
+        tree = GenreTree(db)
+        names = {id_: tree.full_name(id_) for id_ in tree.by_id}
+        artists = dict(db.execute(select(tracks.c.id, tracks.c.artist).join(labels)).all())
+        return {
+            id_: Truth("; ".join(names[genre] for genre in label.genre_ids) or NONE, artists[id_])
+            for id_, label in stored_labels(db).items()
+        }
 
 
 def truth_in_folders(library: Library, folder: AnyPath) -> dict[int, Truth]:
@@ -71,11 +75,11 @@ def folder_of_sheet(sheet: Sheet) -> str:
     return os.path.commonpath(list(folders))
 
 
-def distinct_recordings(library: Library, track_ids: Collection[int]) -> list[int]:
-    """One track of each recording, since a copy in another fold would give the answer away.
+def distinct_recordings(library: Library, track_ids: Collection[int]) -> dict[int, str]:
+    """The id and path of one track of each recording, since a copy in another fold would give the answer away.
 
     They come in the order of their paths, so that folds do not depend on the order of a scan.
     """
-    query = select(tracks.c.audio_id, tracks.c.id).where(among(tracks.c.id, track_ids)).order_by(tracks.c.path)
+    query = select(*tracks.c["audio_id", "id", "path"]).where(among(tracks.c.id, track_ids)).order_by(tracks.c.path)
     with library.read() as db:
-        return list({row.audio_id: row.id for row in db.execute(query)}.values())
+        return dict({row.audio_id: (row.id, os.fsdecode(row.path)) for row in db.execute(query)}.values())
