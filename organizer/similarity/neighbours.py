@@ -3,8 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from organizer.similarity.geometry import unit
+
 EXACT_PAIRS = 25_000_000  # about half a second
-PROBES = 12  # cells searched for each track; they hold 95% of its ten nearest (benchmarks/learning.py spreading)
+# Vectors in a cell, and cells searched for each. These hold 97% of its ten nearest (benchmarks/learning.py spreading).
+CELL, PROBES = 150, 16
 
 _BLOCK = 4_000_000  # distances held at once
 _CHUNK = 4096
@@ -29,43 +32,52 @@ def _smallest(rows: NDArray, others: NDArray, count: int) -> tuple[NDArray, NDAr
     return places, values
 
 
-def cluster_centres(vectors: NDArray, count: int, iterations: int = 5) -> NDArray:
-    """A quick, seeded k-means on a sample."""
-    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * count]]
+def cluster_centres(vectors: NDArray, count: int, iterations: int = 5, *, by_direction: bool = False) -> NDArray:
+    """A quick, seeded k-means on a sample.
+
+    In many dimensions a centre near the origin draws far more than its share. `by_direction` gives all one length.
+    """
+    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * count]].astype(np.float32, copy=False)
     centres = sample[:count].copy()
     for _ in range(iterations):
-        cell = _smallest(sample, centres, 1)[0][:, 0]
+        cell = _search(sample, unit(centres) if by_direction else centres, 1, probes=PROBES // 4)[0][:, 0]
         order = np.argsort(cell)
         used, starts, sizes = np.unique(cell[order], return_index=True, return_counts=True)
         centres[used] = np.add.reduceat(sample[order], starts) / sizes[:, None]
-    return centres
+    return unit(centres) if by_direction else centres
 
 
 def _members(cells: NDArray, count: int) -> list[NDArray]:
     return np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=count))[:-1])
 
 
-def _among_all(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """The best of each chunk, so that vectors in half precision are never all converted at once."""
-    asking, starts = vectors[rows].astype(np.float32), range(0, len(vectors), _CHUNK)
-    found = [_smallest(asking, vectors[start : start + _CHUNK].astype(np.float32), count) for start in starts]
+def _among_all(rows: NDArray, others: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """The best of each chunk of `others`, so that vectors in half precision are never all converted at once."""
+    starts = range(0, len(others), _CHUNK)
+    found = [_smallest(rows, others[start : start + _CHUNK].astype(np.float32), count) for start in starts]
     places = np.hstack([places + start for (places, _), start in zip(found, starts, strict=True)])
     return places, np.hstack([values for _, values in found])
 
 
-def _through_cells(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    centres = cluster_centres(vectors, int(len(vectors) ** 0.5))
-    probed, apart = _smallest(vectors, centres, PROBES)
+def _search(rows: NDArray, others: NDArray, count: int, probes: int = PROBES) -> tuple[NDArray, NDArray]:
+    """As `_smallest`, but among many `others` only in the cells nearest to each row.
+
+    Cells have one size, and many centres are searched in the same way, so a row's cost hardly grows with `others`.
+    """
+    if len(others) <= 2 * probes * CELL:
+        return _smallest(rows, others, count)
+    centres = cluster_centres(others, len(others) // CELL, by_direction=True)
+    probed, apart = _search(rows, centres, probes)
     probed = np.take_along_axis(probed, apart.argsort(axis=1), axis=1)
-    cells, probed = _members(probed[:, 0], len(centres)), probed[rows]
+    cells = _members(probed[:, 0] if rows is others else _search(others, centres, 1)[0][:, 0], len(centres))
     places, values = np.zeros((len(rows), count), np.int32), np.full((len(rows), count), np.inf, np.float32)
-    # Its own cell gives each track a near miss to beat, so that few of the other cells' distances need sorting.
+    # Its own cell gives each row a near miss to beat, so that few of the other cells' distances need sorting.
     for chosen in (probed[:, :1], probed[:, 1:]):
         for members, visits in zip(cells, _members(chosen.ravel(), len(centres)), strict=True):
-            inside, step = vectors[members], max(1, _BLOCK // (1 + len(members)))
+            inside, step = others[members], max(1, _BLOCK // (1 + max(len(members), others.shape[1])))
             for start in range(0, len(visits) if len(members) else 0, step):
                 asking = visits[start : start + step] // chosen.shape[1]
-                block = squared_distances(vectors[rows[asking]], inside)
+                block = squared_distances(rows[asking], inside)
                 better = block.min(axis=1) < values[asking].max(axis=1)
                 asking = asking[better]
                 both = np.hstack([values[asking], block[better]])
@@ -82,9 +94,11 @@ def nearest(vectors: NDArray, rows: NDArray, count: int) -> tuple[NDArray[np.int
     Where there are too few, the row itself fills up at an infinite distance.
     """
     if len(rows) * len(vectors) <= EXACT_PAIRS or len(rows) < 1000:
-        places, values = _among_all(vectors, rows, count + 1)
+        places, values = _among_all(vectors[rows].astype(np.float32), vectors, count + 1)
     else:
-        places, values = _through_cells(vectors.astype(np.float32, copy=False), rows, count + 1)
+        vectors = vectors.astype(np.float32, copy=False)
+        everyone = np.array_equal(rows, np.arange(len(vectors)))
+        places, values = _search(vectors if everyone else vectors[rows], vectors, count + 1)
     spare = ((0, 0), (0, max(0, count + 1 - places.shape[1])))
     places, values = np.pad(places, spare), np.pad(values, spare, constant_values=np.inf)
     values[places == rows[:, None]] = np.inf

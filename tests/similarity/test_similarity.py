@@ -63,11 +63,13 @@ def test_small_libraries_get_exact_neighbours(monkeypatch, chunk):
     np.testing.assert_allclose(squares, distances**2, rtol=1e-4)
 
 
-def test_large_libraries_get_nearly_all_of_them(monkeypatch):
+@pytest.mark.parametrize(("cell", "step"), [(40, 1), (40, 2), (8, 1)], ids=["all", "some", "cells of cells"])
+def test_large_libraries_get_nearly_all_of_them(monkeypatch, cell, step):
     monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(neighbours, "CELL", cell)
     vectors = clustered(3000)
-    expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors(return_distance=False)
-    found = neighbours.nearest(vectors, np.arange(3000), 8)[0]
+    expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors(return_distance=False)[::step]
+    found = neighbours.nearest(vectors, np.arange(0, 3000, step), 8)[0]
     assert (found[:, :, None] == expected[:, None]).any(axis=1).mean() > 0.95
 
 

@@ -108,8 +108,8 @@ class StoredLearner(Learner):
             if library.settings.learn.features == "scan"
             else revisions(self._db)["tracks"]
         )
-        weighting = [(measure, float(factor)) for measure, factor in factors.items()]
-        stamp = digest(sounds, analysed.albums, analysed.artists, analysed.presumed, weighting)
+        factors = {measure: float(factor) for measure, factor in factors.items()}  # as they come back from the file
+        stamp = digest(sounds, analysed.albums, analysed.artists, analysed.presumed, factors)
 
         def unpack(stored: derived.Arrays) -> Kernel:
             groups = Groups(*(stored[each.name] for each in fields(Groups)))

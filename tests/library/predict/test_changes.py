@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from sqlalchemy import delete, event, select, update
 
+from organizer.learn import weights
 from organizer.learn.manifold import FeatureMap
 from organizer.learn.training import TrainingLabels
-from organizer.library.predict import analysed, changes
+from organizer.library.predict import analysed, changes, kernel
 from organizer.library.predict.analysed import load_analysed
 from organizer.library.predict.kernel import StoredLearner, sounds_of
 from organizer.library.predict.space import load_space
@@ -77,6 +78,17 @@ def test_changed_artists_get_the_features_that_the_first_fit_gives_them(large, m
     np.testing.assert_allclose(updated.features, expected.features.clip(-bound, bound), atol=0.01)
     for name, values in vars(expected.groups).items():
         np.testing.assert_allclose(getattr(updated.groups, name), values, atol=1e-5)
+
+
+def test_weights_that_come_back_from_the_file_do_not_start_the_kernel_again(large, monkeypatch):
+    monkeypatch.setattr(kernel, "SMALL", 10)
+    monkeypatch.setattr(weights, "FEWEST_LABELS", 2)
+    monkeypatch.setattr(weights, "adapt_weights", lambda *_: {"histogram": 3})
+    manifold_of(large)
+    credit(large, [18], "Artist 9", None)
+    manifold_of(large)
+    with large.read() as db:
+        assert derived.load(db, "kernel")["drift"] == 1
 
 
 def test_a_purged_track_is_nobodys_neighbour(large):
