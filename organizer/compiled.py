@@ -50,8 +50,9 @@ def from_librosa(name: str) -> Any:
         return getattr(librosa, name)
     except RuntimeError:
         try:
-            numba.config.CACHE_DIR = tempfile.mkdtemp()
+            folder = tempfile.mkdtemp()
         except OSError:
             raise OrganizerError("librosa needs a folder to write to. Name one in NUMBA_CACHE_DIR.") from None
-        atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)
+        numba.config.CACHE_DIR = folder  # type: ignore[attr-defined]
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return getattr(librosa, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from organizer.analysis.workers import Runner, WorkerDied
+from organizer.audio.ids import SHORT_ID
 from organizer.settings import Settings
 
 LONGEST_TAG = 1000
@@ -33,11 +34,12 @@ def examine(runner: Runner, path: str, kind: str | None, analysed: Container[byt
         finding.size, finding.mtime_ns = before
         try:
             finding.audio_id, finding.tags = runner.call(inspect, path)
+            known = finding.audio_id and (finding.audio_id in analysed or finding.audio_id[:SHORT_ID] in analysed)
             if finding.audio_id is None:
                 finding.problem = "empty"
-            elif kind and finding.audio_id not in analysed:
+            elif kind and not known:
                 finding.data, finding.duration, finding.problem = runner.call(listen, path, kind, settings)
-            finding.settled = kind is not None or finding.audio_id in analysed
+            finding.settled = bool(kind or known)
         except WorkerDied as death:
             finding.problem, finding.settled = str(death), True
         except RuntimeError as error:

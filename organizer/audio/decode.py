@@ -5,6 +5,7 @@ The duration in a header is only a hint, and a window that turns out silent is r
 
 import errno
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,19 +48,33 @@ def read_excerpts(path: str, *, rate: int, whole: bool = False) -> Excerpts:
 
     Raises DecodeError for a fault of the file's content and OSError for one of the disk or network.
     """
+    with _reading(path, rate) as reader:
+        parts = _whole(reader) if whole else _spread(reader)
+    if sum(map(len, parts)) < SHORTEST_SECONDS * rate:
+        raise DecodeError(reader.why_empty())
+    return Excerpts(parts, reader.duration, reader.source_rate)
+
+
+def read_around_excerpts(path: str, *, rate: int, margin: float) -> Excerpts:
+    """The places of the usual excerpts, each with `margin` seconds on either side. Raises as `read_excerpts` does."""
+    with _reading(path, rate) as reader:
+        middles = [(i + 0.5) / EXCERPTS * (reader.duration or 0) for i in range(EXCERPTS)]
+        starts = [max(0.0, middle - EXCERPT_SECONDS / 2 - margin) for middle in middles]
+        parts = [reader.read(EXCERPT_SECONDS + 2 * margin) for start in starts if reader.seek(start)]
+    return Excerpts(parts, reader.duration, reader.source_rate)
+
+
+@contextmanager
+def _reading(path: str, rate: int) -> Iterator["_Reader"]:
     try:
         # The prefix keeps a colon in a name from being read as a protocol. Without fastseek, an MP3 is read up to
         # every excerpt.
         with open_container(f"file:{path}", fflags="+fastseek") as container:
-            reader = _Reader(container, rate)
-            parts = _whole(reader) if whole else _spread(reader)
+            yield _Reader(container, rate)
     except av.error.FFmpegError as error:
         if _is_io_error(error):
             raise OSError(error.errno, error.strerror, path) from error
         raise DecodeError(f"not decodable audio ({error.strerror})") from error
-    if sum(map(len, parts)) < SHORTEST_SECONDS * rate:
-        raise DecodeError(reader.why_empty())
-    return Excerpts(parts, reader.duration, reader.source_rate)
 
 
 def _is_io_error(error: av.error.FFmpegError) -> bool:

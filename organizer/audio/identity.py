@@ -1,6 +1,10 @@
 """Name a file by its audio: a digest of the length and a few small samples of the part that is not tags.
 
 Moving or retagging a file keeps its identity, and copies share one. Encoding it again gives another.
+
+An id starts with 16 bytes from a few wide samples. In most formats an edit, such as a muted word, can leave the length
+and those samples as they were, so 8 bytes from many narrow samples follow. Libraries, journals and sheets also hold
+ids without them: compare ids with `ids.same_audio`.
 """
 
 import hashlib
@@ -8,11 +12,15 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from io import BufferedReader, RawIOBase
 from typing import BinaryIO
 
+from organizer.audio.ids import SHORT_ID
 from organizer.audio.tags.chunks import top_chunks
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import Format, identify
+from organizer.audio.tags.matroska import first_cluster
 from organizer.audio.tags.trailers import find_trailers
 
 _WINDOW = 4096
@@ -21,34 +29,55 @@ _WINDOW_COUNTS = (8, 64, 512, 4096)
 _TELLING_WINDOWS = 4
 # Bounds the walk over the blocks or boxes of a damaged file.
 _MOST_BLOCKS = 10_000
+# Narrow samples: one every 1.5 s in four minutes of any format, and every 0.75 s in up to three hours of a CD's sound.
+_PROBE = 64
+_FEWEST_PROBES, _MOST_PROBES, _PROBE_SPACING = 160, 16384, 128 * 1024
 
 Span = tuple[int, int]
 
 
 def audio_id(path: str) -> bytes | None:
-    """Sixteen bytes, or None for a file with nothing in it but tags. Raises OSError."""
-    with open(path, "rb", buffering=_WINDOW) as file:
+    """None for a file with nothing in it but tags. Raises OSError."""
+    with open(path, "rb", buffering=0) as raw, BufferedReader(raw, _WINDOW) as file:
         format, start = identify(file)
         end = _before_trailing_tags(file, start)
         if format is not None and format.name.startswith("OGG"):
             return _ogg_id(file, start, end)
-        if (format is None or format.name == "MATROSKA") and (digest := _packets_id(path)):
+        if format in (None, Format.MATROSKA) and (digest := _packets_id(path)):
             return digest
         first, last = _SPANS.get(format, _bare_stream)(file, start, end)
         # A file that is cut short claims more than it has.
         length = (last if last <= file.seek(0, os.SEEK_END) else end) - first
         if length <= 0:
             return None
-        return _digest(length, _sample(length, lambda at: _read(file, first + at, min(_WINDOW, length - at))))
+        digest = _digest(length, _sample(length, lambda at: _read(file, first + at, min(_WINDOW, length - at))))
+        if format is Format.FLAC:  # As in Ogg, an edit changes the length.
+            return digest
+        return digest + _digest(length, _probes(raw, first, length))[:8]
 
 
-def _read(file: BinaryIO, offset: int, size: int) -> bytes:
+def _probes(file: RawIOBase, first: int, length: int) -> list[bytes]:
+    """`file` has no buffer, which would fetch a whole window for each."""
+    count = min(max(length // _PROBE_SPACING, _FEWEST_PROBES), _MOST_PROBES, length // _WINDOW + 1)
+    places = _spread(length, count)
+    with suppress(AttributeError, OSError):  # Where the system can, a disk or share fetches them all at once.
+        for at in places:
+            os.posix_fadvise(file.fileno(), first + at, _PROBE, os.POSIX_FADV_WILLNEED)
+    return [_read(file, first + at, min(_PROBE, length - at)) for at in places]
+
+
+def _read(file: BinaryIO | RawIOBase, offset: int, size: int) -> bytes:
     file.seek(offset)
-    return file.read(size)
+    return file.read(size) or b""
 
 
 def _digest(length: int, windows: Iterable[bytes]) -> bytes:
-    return hashlib.blake2b(b"%d:" % length + b"".join(windows), digest_size=16).digest()
+    return hashlib.blake2b(b"%d:" % length + b"".join(windows), digest_size=SHORT_ID).digest()
+
+
+def _spread(length: int, count: int) -> list[int]:
+    """The middles of `count` equal parts."""
+    return [(2 * n + 1) * length // (2 * count) for n in range(count)]
 
 
 def _sample(length: int, window_at: Callable[[int], bytes]) -> list[bytes]:
@@ -56,7 +85,7 @@ def _sample(length: int, window_at: Callable[[int], bytes]) -> list[bytes]:
     for count in _WINDOW_COUNTS:
         if length <= count * _WINDOW:
             return [window_at(at) for at in range(0, length, _WINDOW)]
-        windows = [window_at((2 * n + 1) * length // (2 * count)) for n in range(count)]
+        windows = [window_at(at) for at in _spread(length, count)]
         # Silence, in any codec, is a pattern that repeats.
         if sum(len(zlib.compress(window, 1)) > len(window) / 4 > 0 for window in windows) >= _TELLING_WINDOWS:
             break
@@ -138,6 +167,7 @@ _SPANS: dict[Format | None, Callable[[BinaryIO, int, int], Span]] = {
     Format.MP4: _mp4,
     Format.ASF: _asf,
     Format.DSF: _dsf,
+    Format.MATROSKA: lambda file, start, end: (first_cluster(file, start) or start, end),  # A stream of no duration.
     Format.WAVE: _chunk(Format.WAVE, b"data"),
     Format.AIFF: _chunk(Format.AIFF, b"SSND"),
     Format.DSDIFF: _chunk(Format.DSDIFF, b"DSD ", b"DST "),
@@ -177,15 +207,24 @@ def _packets_id(path: str) -> bytes | None:
             if not container.streams.audio or not (duration := container.duration):
                 return None
 
-            def window_at(microseconds: int) -> bytes:
+            def window_at(microseconds: int, size: int = _WINDOW) -> bytes:
                 container.seek(microseconds)
                 window = b""
                 for packet in container.demux(audio=0):
                     window += bytes(packet)
-                    if len(window) >= _WINDOW:
+                    if len(window) >= size:
                         break
                 return window
 
-            return _digest(duration, _sample(duration, window_at))
+            digest = _digest(duration, _sample(duration, window_at))
+            codec = container.streams.audio[0].codec_context
+            if codec and codec.name.startswith("pcm_"):
+                places = _spread(duration, min(duration // av.time_base + 1, _MOST_PROBES))
+                return digest + _digest(duration, [window_at(at, _PROBE) for at in places])[:8]
+            # FFmpeg fetches 32 kB for each seek, so probes would read all of a compressed file. Its length must do.
+            container.seek(duration * 63 // 64)
+            end = max((packet.pos or 0 for packet in container.demux(audio=0)), default=0)
+            container.seek(0)
+            return digest + _digest(end - (next(container.demux(audio=0)).pos or 0), [])[:8]
     except av.FFmpegError:
         return None

@@ -85,10 +85,10 @@ def unpack_field(stored: Sequence[bytes], field: Field) -> NDArray[np.float32]:
         return _from_packed(np.frombuffer(b"".join(stored), _PACKED), field)
     if plain.all():
         records = np.frombuffer(b"".join(stored), RECORD)
-        values = records[field] if field in RECORD.fields else records["descriptor"][:, int(field == "differences")]
-        return values.astype(np.float32)
+        row = {"means": 0, "differences": 1}.get(field)
+        return (records[field] if row is None else records["descriptor"][:, row]).astype(np.float32)
     places = [np.flatnonzero(plain), np.flatnonzero(~plain)]
-    parts = [unpack_field([stored[place] for place in some], field) for some in places]
+    parts = [unpack_field([stored[place] for place in some.tolist()], field) for some in places]
     return np.concatenate(parts)[np.argsort(np.concatenate(places))]
 
 
@@ -109,7 +109,7 @@ def _from_packed(packed: NDArray, field: Field) -> NDArray[np.float32]:
         centres = _restore(packed["cluster means"]).transpose(0, 2, 1)
         return np.concatenate([shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-9), centres, variances], 2)
     values = _restore(packed[field]).reshape(count, *RECORD[field].shape)
-    return values / 1000 if field == "histogram" else values
+    return values * np.float32(1e-3) if field == "histogram" else values
 
 
 def _round(values: NDArray, runs: NDArray) -> None:

@@ -26,14 +26,15 @@ def blocks(views: Views) -> dict[str, Array]:
     return colour(views) | movement(views) | partials(views) | rhythm(views) | harmony(views)
 
 
-def _values(views: Views) -> NDArray:
+def descriptor_values(views: Views) -> NDArray:
+    """All blocks of one excerpt, in the order of `BLOCKS`."""
     found = blocks(views)
     return np.nan_to_num(np.concatenate([found[name].ravel() for name in BLOCKS]), posinf=0, neginf=0)
 
 
 def _mark_gaps(descriptor: NDArray, parts: list[Array]) -> None:
     """Put NaN for the means that depend on the made-up top of a low-rate file's spectrum more than on the music."""
-    bare = halves(np.array([_values(look_at(part, bandwidth=TOP_HZ)) for part in parts]), parts)[0]
+    bare = halves(np.array([descriptor_values(look_at(part, bandwidth=TOP_HZ)) for part in parts]), parts)[0]
     sizes = np.array(list(BLOCKS.values()))
     variances = np.add.reduceat(np.square(descriptor[1], dtype=float), sizes.cumsum() - sizes) / sizes
     descriptor[0, np.abs(descriptor[0] - bare) > 1.5 * np.sqrt(variances).repeat(sizes)] = np.nan
@@ -46,7 +47,7 @@ def describe(parts: list[Array], *, bandwidth: float = RATE / 2) -> NDArray:
     for part in parts:
         views = look_at(part, bandwidth=bandwidth)
         power = paper_power(views)
-        values.append(_values(views))
+        values.append(descriptor_values(views))
         sonograms.append(sonogram(power))
         frames.append(mfcc(power))
 

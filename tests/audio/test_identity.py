@@ -1,6 +1,8 @@
+import hashlib
 import os
 import random
 import shutil
+import wave
 
 import av
 import numpy as np
@@ -11,6 +13,7 @@ from mutagen.id3 import ID3, TIT2
 
 from organizer.audio import identity
 from organizer.audio.identity import audio_id
+from organizer.audio.ids import same_audio
 from organizer.audio.synth import RATE, encode, synthesise
 
 SUFFIXES = [".mp3", ".flac", ".ogg", ".m4a", ".wav", ".aiff", ".wma", ".wv"]
@@ -67,12 +70,42 @@ def test_equally_long_tracks_that_are_silent_but_for_a_moment_differ(tmp_path, s
     assert len(ids) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.wav", "pcm_s16le"), ("a.aiff", "pcm_s16be"), ("a.caf", "pcm_s16le"), ("a.mov", "pcm_s16le"), ("a.mp2", "mp2")]
+    + [("a.mka", "flac"), ("a.flac", "flac")],
+)
+def test_two_muted_seconds_make_another_recording(tmp_path, name, codec):
+    def saved(samples):
+        with av.open(tmp_path / name, "w") as container:
+            stream = container.add_stream(codec, rate=RATE, layout="mono")
+            frame = av.AudioFrame.from_ndarray(samples[np.newaxis], format="flt", layout="mono")
+            frame.sample_rate, frame.pts = RATE, 0
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+        return audio_id(str(tmp_path / name))
+
+    samples = np.random.default_rng(0).normal(0, 0.1, 48 * RATE).astype(np.float32)
+    before = saved(samples)
+    assert saved(samples) == before
+    samples[17 * RATE : 19 * RATE] = 0
+    assert not same_audio(saved(samples), before)
+
+
+def test_an_id_starts_with_the_short_one_that_libraries_hold(tmp_path):
+    sound = random.Random(0).randbytes(80_000)
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(sound)
+    windows = b"".join(sound[at : at + 4096] for at in range(5000, 80_000, 10_000))
+    assert audio_id(str(tmp_path / "a.wav"))[:16] == hashlib.blake2b(b"80000:" + windows, digest_size=16).digest()
+
+
 def test_little_of_a_file_is_read(tmp_path, make_track, monkeypatch):
     path = make_track(tmp_path / "a.wav", seconds=30)
     sizes, read = [], identity._read
     monkeypatch.setattr(identity, "_read", lambda file, at, size: sizes.append(size) or read(file, at, size))
     audio_id(str(path))
-    assert 0 < sum(sizes) < 40_000 < path.stat().st_size / 30
+    assert 0 < sum(sizes) < 50_000 < path.stat().st_size / 25
 
 
 def test_an_empty_file_has_none(tmp_path):
@@ -89,7 +122,7 @@ def test_damage_never_raises(tmp_path, make_track, suffix):
             file.seek(rng.randrange(4, 100))
             file.write(rng.choice([b"\xff" * 8, bytes(8), rng.randbytes(8)]))
         os.truncate(path, rng.choice([10, 30, 100, 3000, whole.stat().st_size]))
-        assert len(audio_id(str(path)) or bytes(16)) == 16
+        assert len(audio_id(str(path)) or bytes(16)) in (16, 24)
 
 
 def test_a_wav_whose_header_claims_too_little(tmp_path, make_track):

@@ -22,7 +22,7 @@ from organizer.arguments import explains_os_errors, listed, one_of, path_text
 from organizer.library.encoders import choose_encoders, lacking
 from organizer.library.lookup.paths import AnyPath, at_or_under, enclosing
 from organizer.library.scan.catalogue import Catalogue, save_analyses
-from organizer.library.scan.roots import choose_roots, count_missing, forget_vacated, outermost
+from organizer.library.scan.roots import choose_roots, count_missing, forget_vacated, outermost, remember_unreadable
 from organizer.library.scan.walk import walk
 from organizer.library.store import Library, Progress, revisions
 from organizer.library.store.schema import analyses, tracks
@@ -141,12 +141,13 @@ class _Scan:
             if changed or pending:
                 self._update(catalogue, changed, pending)
             if changed or pending or not catalogue.found_all:
-                report.replaced = catalogue.settle_replaced()
+                report.replaced = catalogue.settle()
                 report.missing = count_missing(self.library, report.folders)
         finally:
             report.added, report.moved = catalogue.added, catalogue.moved
         for folder in forget_vacated(self.library, report.folders):
             report.unreadable.pop(folder, None)
+        remember_unreadable(self.library, report.folders, report.unreadable)
 
     def _update(self, catalogue: Catalogue, changed: list[str], pending: list[str]) -> None:
         analysed = self._analysed("sound")

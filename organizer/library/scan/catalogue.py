@@ -1,31 +1,30 @@
 """Record what a scan found, so that a track's id, label and rating follow its audio wherever it goes.
 
 - Known audio at a new path, while its old file is gone, is the same track, moved.
-- Known audio at a new path, while its old file stays, is a copy: a new track with the same label.
+- Known audio at a new path, while its old file stays, is a copy: a new track with the same label. If the old file
+  goes later, the two become one track (`copies`).
 - Other audio at a known path sets the old track aside as missing, for its audio may turn up elsewhere. If it does
-  not, and the new file looks like the same song encoded again, the two become one track.
+  not, and the new file sounds like the same recording encoded again, the two become one track (`replaced`).
 """
 
 import os
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, case, delete, exists, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from organizer.analysis.examine import Finding
+from organizer.audio.ids import SHORT_ID, same_audio
 from organizer.library.lookup.paths import at_or_under, shared_ending
+from organizer.library.scan import copies, merge, replaced, short_ids
+from organizer.library.scan.merge import is_annotated as is_annotated
 from organizer.library.store import Library, among
-from organizer.library.store.schema import analyses, labels, ratings, tracks
-from organizer.text import fold
+from organizer.library.store.schema import analyses, tracks
 
-SAME_LENGTH_SECONDS = 2.0
-
-is_annotated = or_(exists().where(labels.c.track_id == tracks.c.id), exists().where(ratings.c.track_id == tracks.c.id))
 _update_track = update(tracks).where(tracks.c.id == bindparam("track_id"))
 
 
@@ -46,8 +45,12 @@ class Catalogue:
         self.found_all = True  # Whether `compare` found a file for every track.
         # New files that are still to be stored, by name and size.
         self._arrivals: dict[tuple[str, int], set[str]] = defaultdict(set)
+        # Tracks that may have moved, by audio and file name: the missing, and those outside the walked folders.
+        self._candidates: dict[bytes, dict[str, dict[int, _Former]]] = {}
+        self._stored: set[int] = set()  # Tracks whose audio is new at their path.
+        self._vacated: dict[int, bytes] = {}  # The paths of the tracks set aside.
 
-    def compare(self, folders: Iterable[str], *, retry: bool) -> tuple[list[str], list[str]]:
+    def compare(self, folders: Sequence[str], *, retry: bool) -> tuple[list[str], list[str]]:
         """Mark what has gone or come back. Returns the known files that changed, and those new or unfinished."""
         unmatched = self._walked.copy()
         changed, unfinished, gone, back = [], [], [], []
@@ -73,6 +76,9 @@ class Catalogue:
                             changed.append(path)
                         elif not done:
                             unfinished.append(path)
+            if elsewhere := copies.gone_originals(db, folders):
+                gone += elsewhere
+                self.found_all = False
         if gone or back:
             with self.library.write() as db:
                 db.execute(update(tracks).where(among(tracks.c.id, back)).values(missing=False))
@@ -86,12 +92,16 @@ class Catalogue:
 
         Returns the paths that were left for a later batch.
         """
+        longer = short_ids.lengthened(self.library, findings)
         with self.library.write() as db:
+            short_ids.lengthen(db, longer, findings)
             paths = [os.fsencode(finding.path) for finding in findings]
             known = {row.path: row for row in db.execute(select(tracks).where(tracks.c.path.in_(paths)))}
             rows = [known.get(path) for path in paths]
             _mark_missing(db, [row.id for row, finding in zip(rows, findings, strict=True) if row and finding.gone])
-            durations = _durations(db, [finding.audio_id for finding in findings if finding.data is None])
+            durations = _durations(db, _ids(finding for finding in findings if finding.data is None))
+            self._find_candidates(db, _ids(findings) - self._candidates.keys())
+            returning = merge.Returning(db, paths)
             left, newcomers = [], []
             for row, finding in zip(rows, findings, strict=True):
                 if finding.gone:
@@ -102,43 +112,36 @@ class Catalogue:
                 if not add and not (row and row.audio_id and finding.settled):
                     left.append(finding.path)
                     continue
-                finding.duration = finding.duration or durations.get(finding.audio_id)
-                newcomers += self._store(db, row, finding)
+                finding.duration = finding.duration or durations.get((finding.audio_id or b"")[:SHORT_ID])
+                newcomers += self._store(db, row, finding, returning)
             save_analyses(db, "sound", self.version, findings)
-            _inherit(db, heirs=newcomers)
+            returning.restore()
+            copies.inherit(db, heirs=newcomers)
+            short_ids.tidy(db, longer)
         return left
 
-    def settle_replaced(self) -> int:
-        """Decide about the tracks set aside whose audio has not turned up. Returns how many stay, for their labels."""
-        with self.library.read() as db:
-            gone = db.execute(select(tracks, is_annotated.label("annotated")).where(tracks.c.missing)).all()
-        aside = [row for row in gone if row.path.endswith(_aside_suffix(row.id))]
-        if not aside:
-            return 0
-        kept = 0
-        with self.library.write() as db:
-            for old in aside:
-                path = old.path.removesuffix(_aside_suffix(old.id))
-                new = db.execute(select(tracks).where(tracks.c.path == path, ~is_annotated)).first()
-                # An older track that has moved in keeps its id, and so its history, unless a label is at stake.
-                if new and (new.id > old.id or old.annotated) and _same_song(old, new):
-                    db.execute(delete(tracks).where(tracks.c.id == new.id))
-                    db.execute(update(tracks).where(tracks.c.id == old.id).values({**new._mapping, "id": old.id}))
-                    self.added = max(self.added - 1, 0)
-                elif old.annotated:
-                    kept += 1
-                else:
-                    db.execute(delete(tracks).where(tracks.c.id == old.id))
-            drop_unused_analyses(db)
-        return kept
+    def settle(self) -> int:
+        """Join missing tracks to their copies and new encodings, now that it is known which audio has turned up.
+
+        Returns how many tracks were saved over by another recording and stay, for their labels.
+        """
+        outcome = replaced.settle(self.library, self._stored, self._vacated)
+        self.moved += copies.join_copies(self.library)
+        self.added = max(self.added - outcome.encoded_again, 0)
+        if outcome.encoded_again or outcome.removed or self.added:
+            with self.library.write() as db:
+                short_ids.lengthen_journal(db)
+                if outcome.encoded_again or outcome.removed:
+                    drop_unused_analyses(db)
+        return outcome.kept
 
     def _holds_other_audio(self, row: Row[Any], finding: Finding) -> bool:
-        if finding.tags is None or row.audio_id == finding.audio_id:
+        if finding.tags is None or row.audio_id == finding.audio_id or same_audio(row.audio_id, finding.audio_id):
             return False
         # A file that was empty or unreadable, as in the middle of a sync, may turn out to be a track that has moved.
-        return row.audio_id is not None or bool(self._candidates.get(finding.audio_id))
+        return row.audio_id is not None or any(self._candidates[id_] for id_ in _ids([finding]))
 
-    def _store(self, db: Connection, row: Row[Any] | None, finding: Finding) -> list[int]:
+    def _store(self, db: Connection, row: Row[Any] | None, finding: Finding, returning: merge.Returning) -> list[int]:
         """Returns the track's id if its audio is new to it."""
         values: dict[str, Any] = {"problem": finding.problem, "scanned_with": self.version if finding.settled else None}
         if row is None or finding.tags is not None or finding.settled:
@@ -148,35 +151,37 @@ class Catalogue:
             values |= finding.tags | {"audio_id": finding.audio_id, "duration": finding.duration}
         if row:
             db.execute(_update_track, values | {"track_id": row.id})
+            if row.scanned_with is None or row.problem:
+                self._stored.add(row.id)
             return [] if row.audio_id else [row.id]
         values |= {"path": os.fsencode(finding.path), "missing": False}
-        if moved := self._claim(finding):
+        self._arrivals.get((os.path.basename(finding.path), finding.size), set()).discard(finding.path)
+        former_id = returning.claim(values["path"], finding.audio_id)
+        if not former_id and (moved := self._claim(finding)):
             db.execute(_update_track, values | {"track_id": moved})
             self.moved += 1
+            self._stored.add(moved)
             return []
-        self.added += 1
-        return [db.execute(tracks.insert(), values).lastrowid]
+        self.added += not former_id
+        self._stored.add(id_ := db.execute(tracks.insert(), values | {"id": former_id}).lastrowid)
+        return [id_]
 
     def _set_aside(self, db: Connection, row: Row[Any]) -> None:
-        # Paths are unique, and this one now belongs to another track.
-        db.execute(_update_track, {"track_id": row.id, "path": row.path + _aside_suffix(row.id), "missing": True})
-        if row.audio_id:
-            path = os.fsdecode(row.path)
-            self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = _Former(
-                path, row.size, True
-            )
+        db.execute(_update_track, {"track_id": row.id, "path": merge.aside_path(row), "missing": True})
+        self._vacated[row.id] = row.path
+        if row.audio_id in self._candidates:
+            self._add_candidate(row, missing=True)
 
     def _claim(self, finding: Finding) -> int | None:
         """The track with this audio whose file is gone; of several, the one whose path was most alike."""
-        own_name = os.path.basename(finding.path)
-        self._arrivals.get((own_name, finding.size), set()).discard(finding.path)
-        by_name = self._candidates.get(finding.audio_id, {})
-        for namesakes in chain([by_name.get(own_name, {})], by_name.values()):
-            for id_, old in sorted(namesakes.items(), key=lambda each: -shared_ending(each[1].path, finding.path)):
-                if not self._has_closer_heir(old, finding.path):
-                    del namesakes[id_]
-                    if old.missing or not os.path.lexists(old.path):
-                        return id_
+        for audio_id in sorted(_ids([finding]), reverse=True):
+            by_name = self._candidates[audio_id]
+            for namesakes in chain([by_name.get(os.path.basename(finding.path), {})], by_name.values()):
+                for id_, old in sorted(namesakes.items(), key=lambda each: -shared_ending(each[1].path, finding.path)):
+                    if not self._has_closer_heir(old, finding.path):
+                        del namesakes[id_]
+                        if old.missing or not os.path.lexists(old.path):
+                            return id_
         return None
 
     def _has_closer_heir(self, old: _Former, path: str) -> bool:
@@ -184,73 +189,54 @@ class Catalogue:
         rivals = self._arrivals.get((os.path.basename(old.path), old.size), ())
         return any(shared_ending(old.path, rival) > shared_ending(old.path, path) for rival in rivals)
 
-    @cached_property
-    def _candidates(self) -> dict[bytes | None, dict[str, dict[int, _Former]]]:
-        """Tracks that may have moved, by audio and file name: the missing, and those outside the walked folders."""
-        found: dict[bytes | None, dict[str, dict[int, _Former]]] = defaultdict(dict)
-        with self.library.read() as db:
-            rows = db.execute(select(*tracks.c["id", "audio_id", "path", "size", "missing"]))
-            for id_, audio_id, stored, size, missing in rows:
-                path = os.fsdecode(stored)
-                if audio_id and (missing or path not in self._walked):
-                    found[audio_id].setdefault(os.path.basename(path), {})[id_] = _Former(path, size, missing)
-        return found
+    def _find_candidates(self, db: Connection, audio_ids: set[bytes]) -> None:
+        self._candidates |= {audio_id: {} for audio_id in audio_ids}
+        columns = tracks.c["id", "audio_id", "path", "size", "missing"]
+        for row in db.execute(select(*columns).where(tracks.c.audio_id.in_(audio_ids))):
+            if row.missing or os.fsdecode(row.path) not in self._walked:
+                self._add_candidate(row, missing=row.missing)
+
+    def _add_candidate(self, row: Row[Any], *, missing: bool) -> None:
+        path = os.fsdecode(merge.former_path(row))
+        self._candidates[row.audio_id].setdefault(os.path.basename(path), {})[row.id] = _Former(path, row.size, missing)
 
 
 def save_analyses(db: Connection, kind: str, version: str, findings: Sequence[Finding]) -> None:
-    new = {finding.audio_id: finding.data for finding in findings if finding.data is not None}
-    if new:
-        rows = [{"kind": kind, "audio_id": id_, "version": version, "data": data} for id_, data in new.items()]
-        db.execute(insert(analyses).prefix_with("OR REPLACE"), rows)
+    new = {finding.audio_id: finding.data for finding in findings if finding.audio_id and finding.data is not None}
+    if not new:
+        return
+    if kind == "sound":
+        import numpy as np
+
+        from organizer.features.layout import RECORD
+        from organizer.features.packing import pack
+
+        new = dict(zip(new, pack(np.frombuffer(b"".join(new.values()), RECORD)), strict=True))
+    else:  # Only the first pass lengthens the ids of tracks.
+        shorter = {id_[:SHORT_ID]: id_ for id_ in new if len(id_) > SHORT_ID}
+        for short in db.scalars(select(tracks.c.audio_id).where(tracks.c.audio_id.in_(shorter)).distinct()):
+            new[short] = new.pop(shorter[short])
+    rows = [{"kind": kind, "audio_id": id_, "version": version, "data": data} for id_, data in new.items()]
+    db.execute(insert(analyses).prefix_with("OR REPLACE"), rows)
 
 
 def drop_unused_analyses(db: Connection) -> None:
     db.execute(delete(analyses).where(~exists().where(tracks.c.audio_id == analyses.c.audio_id)))
 
 
-def _aside_suffix(track_id: int) -> bytes:
-    return b" (replaced %d)" % track_id
+def _ids(findings: Iterable[Finding]) -> set[bytes]:
+    """The ids under which the library may know this audio."""
+    return {id_ for finding in findings if (full := finding.audio_id) for id_ in (full, full[:SHORT_ID])}
 
 
-def _same_song(old: Row[Any], new: Row[Any]) -> bool:
-    if old.title and new.title:
-        if fold(old.title) != fold(new.title):
-            return False
-        # Every disc has a "Track 01", and many artists an "Intro".
-        if old.artist and fold(old.artist) == fold(new.artist or "") and not any(map(str.isdigit, old.title)):
-            return True
-    # A file that could not be decoded has no duration, and a good copy saved over it is the usual cure.
-    return old.duration is None or abs(old.duration - (new.duration or -99)) <= SAME_LENGTH_SECONDS
-
-
-def _durations(db: Connection, audio_ids: list[bytes | None]) -> dict[bytes | None, float]:
+def _durations(db: Connection, audio_ids: set[bytes]) -> dict[bytes, float]:
+    """By short id."""
     known = select(tracks.c.audio_id, tracks.c.duration).where(tracks.c.audio_id.in_(audio_ids))
-    return {row.audio_id: row.duration for row in db.execute(known.where(tracks.c.duration.is_not(None)).distinct())}
+    rows = db.execute(known.where(tracks.c.duration.is_not(None)).distinct())
+    return {row.audio_id[:SHORT_ID]: row.duration for row in rows}
 
 
 def _mark_missing(db: Connection, ids: Collection[int]) -> None:
     if ids:
         db.execute(update(tracks).where(among(tracks.c.id, ids)).values(missing=True))
-        _inherit(db, donors=ids)
-
-
-def _inherit(db: Connection, *, heirs: Collection[int] = (), donors: Collection[int] = ()) -> None:
-    """Pass labels and ratings to copies that have none: to new ones, and from those that have just gone missing."""
-    if not heirs and not donors:
-        return
-    heir, donor = tracks.alias("heir"), tracks.alias("donor")
-    chosen = among(heir.c.id, heirs) if heirs else among(donor.c.id, donors)
-    # The copy was not itself given the label, so it may not replace a genre that somebody else wrote there.
-    origin = case((labels.c.origin == "track", "group"), else_=labels.c.origin)
-    for table, values in [
-        (labels, (labels.c.position, labels.c.genre_id, origin)),
-        (ratings, (ratings.c.valence, ratings.c.arousal)),
-    ]:
-        passed = select(heir.c.id, *values).where(
-            chosen,
-            ~heir.c.missing,
-            heir.c.id.not_in(select(table.c.track_id).correlate(None)),
-            heir.c.audio_id == donor.c.audio_id,
-            table.c.track_id == donor.c.id,
-        )
-        db.execute(insert(table).prefix_with("OR IGNORE").from_select(table.c.keys(), passed))
+        copies.inherit(db, donors=ids)

@@ -1,4 +1,4 @@
-"""Find the music files below some folders, without opening any."""
+"""Find the music files below some folders, without opening any of them."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from organizer.library.lookup.paths import enclosing, upwards
+from organizer.library.scan.ignore import MARKERS, Rules, read_marker
 
 SUFFIXES = frozenset(
     """3g2 3ga aac ac3 aif aifc aiff alac amr ape asf au bwf caf dff dsf dts eac3 flac m4a m4b m4p m4r mka mp+ mp1 mp2
@@ -19,7 +20,13 @@ SUFFIXES = frozenset(
 # Bins, snapshots and what operating systems leave behind. Not every name with a dot: there is ".38 Special".
 LITTER = """._* .AppleDouble __MACOSX .Trash* .Spotlight-V100 .TemporaryItems Backups.backupdb $RECYCLE.BIN RECYCLER
     .recycle #recycle @Recycle @eaDir .@__thumb #snapshot ~snapshot .snapshot .snapshots .snap .zfs @GMT-*
-    @Recently-Snapshot lost+found .git .stversions .sync System?Volume?Information""".split()  # noqa: SIM905
+    @Recently-Snapshot lost+found .git System?Volume?Information""".split()  # noqa: SIM905
+# Where sync programs keep deleted files, old versions and unfinished downloads: Syncthing, Resilio, MEGA, Dropbox,
+# Google Drive, OneDrive, Synology Drive, Qsync, GoodSync, Unison, rsync, rdiff-backup, and Nextcloud's server.
+SYNC_STORES = """.stversions .stfolder .syncthing.* ~syncthing~* .sync .SyncArchive .SyncTrash .debris
+    .dropbox.cache .tmp.drivedownload .tmp.driveupload OneDriveTemp .SynologyWorkingDirectory @SynologyDrive
+    @cloudstation @sharebin .qsync .@qsync _gsdata_ .unison .unison.* .~tmp~ .rsync-partial rdiff-backup-data
+    files_trashbin files_versions""".split()  # noqa: SIM905
 
 
 @dataclass
@@ -39,18 +46,20 @@ def walk(
 
     Links into the folders `elsewhere` are not followed. `checkpoint` is called for each folder and may raise.
     """
-    walker = _Walker([*LITTER, *exclude], checkpoint)
+    walker = _Walker([*LITTER, *SYNC_STORES, *exclude], checkpoint)
     real_roots = {root: os.path.realpath(root) for root in sorted(roots)}
     for root, real in real_roots.items():
-        walker.descend(root, real)
+        walker.descend(root, real, Rules())
     # A link to a folder above the collection would pull in everything beside it.
     above, left_out = {folder for root in real_roots.values() for folder in upwards(root)}, set(elsewhere)
     # Folders before files, so that a file's links are weighed when all that may hold the file itself is known.
     while links := walker.folder_links or walker.file_links:
-        link = links.popleft()
+        link, rules = links.popleft()
         target = os.path.realpath(link)
         if target not in above and not enclosing(target, left_out):
-            walker.follow(link, target)
+            walker.follow(link, target, rules)
+    for root in walker.marked.keys() & real_roots.keys():
+        walker.listing.unreadable[root] = f"the file {walker.marked[root]} in it says to leave it out"
     return walker.listing
 
 
@@ -70,29 +79,31 @@ class _Walker:
         self.excludes_path = _matcher(paths, r"(?s:.*[/\\])?") if paths else None
         self.checkpoint = checkpoint
         self.listing = Listing()
-        self.folder_links: deque[str] = deque()
-        self.file_links: deque[str] = deque()
+        self.folder_links: deque[tuple[str, Rules]] = deque()
+        self.file_links: deque[tuple[str, Rules]] = deque()
+        self.marked: dict[str, str] = {}  # Folders that are left out whole, with the marker's name.
         self.seen: dict[str, str] = {}  # The path by which each real folder, or target of a link, was reached.
 
-    def descend(self, top: str, real_top: str) -> None:
-        folders = [(top, real_top)]
+    def descend(self, top: str, real_top: str, rules: Rules) -> None:
+        folders = [(top, real_top, rules)]
         while folders:
-            folder, real = folders.pop()
+            folder, real, rules = folders.pop()
             if real not in self.seen:
                 self.seen[real] = folder
                 self.checkpoint()
                 try:
-                    folders += [(_prefix(folder) + name, _prefix(real) + name) for name in self._list(folder)]
+                    names, rules = self._list(folder, rules)
+                    folders += [(_prefix(folder) + name, _prefix(real) + name, rules) for name in names]
                 except OSError as error:
                     self.listing.unreadable[folder] = error.strerror or str(error)
 
-    def follow(self, link: str, target: str) -> None:
+    def follow(self, link: str, target: str, rules: Rules) -> None:
         try:
             status = os.stat(link)
         except OSError:  # It dangles, or points at itself.
             return
         if stat.S_ISDIR(status.st_mode):
-            self.descend(link, target)
+            self.descend(link, target, rules)
         elif stat.S_ISREG(status.st_mode) and _is_music(link) and not self._is_listed(target):
             self.seen[target] = link
             self.listing.files[link] = status.st_size, status.st_mtime_ns
@@ -101,30 +112,39 @@ class _Walker:
         folder, name = os.path.split(target)
         return target in self.seen or os.path.join(self.seen.get(folder, folder), name) in self.listing.files
 
-    def _list(self, folder: str) -> list[str]:
-        """Record a folder's files and links, and return the names of its subfolders in order."""
+    def _list(self, folder: str, rules: Rules) -> tuple[list[str], Rules]:
+        """Record a folder's files and links. Returns the names of its subfolders in order, and the rules for them."""
+        with os.scandir(folder) as found:
+            entries = {entry.name: entry for entry in found}
+        for marker in MARKERS:
+            if marker in entries:
+                if (patterns := read_marker(entries[marker].path)) == []:
+                    self.marked[folder] = marker
+                    return [], rules
+                rules = rules.with_patterns(folder, patterns or [])
+        if rules.by_folder:
+            entries = {name: each for name, each in entries.items() if not rules.skips(each)}
         subfolders, links = [], []
         files, excludes_name, excludes_path = self.listing.files, self.excludes_name, self.excludes_path
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                name, path = entry.name, entry.path
-                if excludes_name(name) or (excludes_path and excludes_path(path)):
-                    continue
-                try:
-                    if entry.is_file(follow_symlinks=False):
-                        if _is_music(name):
-                            status = entry.stat()
-                            files[path] = status.st_size, status.st_mtime_ns
-                    elif entry.is_symlink() or _is_junction(entry):
-                        links.append(path)
-                    elif entry.is_dir():
-                        subfolders.append(name)
-                except OSError as error:
-                    self.listing.unreadable[path] = error.strerror or str(error)
+        for name, entry in entries.items():
+            path = entry.path
+            if excludes_name(name) or (excludes_path and excludes_path(path)):
+                continue
+            try:
+                if entry.is_file(follow_symlinks=False):
+                    if _is_music(name):
+                        status = entry.stat()
+                        files[path] = status.st_size, status.st_mtime_ns
+                elif entry.is_symlink() or _is_junction(entry):
+                    links.append(path)
+                elif entry.is_dir():
+                    subfolders.append(name)
+            except OSError as error:
+                self.listing.unreadable[path] = error.strerror or str(error)
         # In a fixed order, so that of two links to one place the same one wins in every scan.
         for link in sorted(links):
-            (self.folder_links if os.path.isdir(link) else self.file_links).append(link)
-        return sorted(subfolders)
+            (self.folder_links if os.path.isdir(link) else self.file_links).append((link, rules))
+        return sorted(subfolders), rules
 
 
 def _prefix(folder: str) -> str:

@@ -31,6 +31,29 @@ def test_litter_is_skipped_and_letter_case_is_irrelevant(tmp_path):
     assert found(tmp_path) == music
 
 
+def test_the_bins_and_version_stores_of_sync_programs_are_skipped(tmp_path):
+    stores = [".debris/2024-01-01", ".stversions", ".sync/Archive", ".dropbox.cache", ".SynologyWorkingDirectory"]
+    touch(tmp_path, "Debris/a.mp3", "Sync/a.mp3", *(f"x/{store}/a.mp3" for store in stores))
+    assert found(tmp_path) == ["Debris/a.mp3", "Sync/a.mp3"]
+
+
+@pytest.mark.parametrize(("marker", "text"), [(".nomedia", "x"), (".ndignore", ""), (".ndignore", "# No.\r\n \n")])
+def test_a_marker_leaves_out_its_folder_and_all_below(tmp_path, marker, text):
+    touch(tmp_path, "a.mp3", "out/b.mp3", "out/deep/c.mp3")
+    (tmp_path / "out" / marker).write_text(text)
+    assert found(tmp_path) == ["a.mp3"]
+    assert walk([str(tmp_path)]).unreadable == {}
+    assert marker in walk([str(tmp_path / "out")]).unreadable[str(tmp_path / "out")]
+
+
+def test_an_ndignore_with_patterns_leaves_out_only_those(tmp_path):
+    kept = ["a.wav", "m/a.mp3", "m/keep.wav", "m/x/Live.mp3", "m/x/top.mp3", "m/y/mine.wav"]
+    touch(tmp_path, *kept, "m/a.wav", "m/x/b.wav", "m/top.mp3", "m/x/Live/a.mp3", "m/De\u0301mos/a.mp3", "m/y/c.wav")
+    (tmp_path / "m/.ndignore").write_text("*.wav\r\n!keep.wav\n/top.mp3\nLive*/\n!\nDémos\n", encoding="utf-8-sig")
+    (tmp_path / "m/y/.ndignore").write_text("!mine.wav")
+    assert found(tmp_path) == kept
+
+
 def test_podcasts_audiobooks_and_sample_packs_are_left_out_by_default(tmp_path):
     touch(tmp_path, "podcasts/a.mp3", "x/Audiobooks/a.mp3", "Sample Packs/kick.wav", "a.M4B", "Podcasts Live/a.mp3")
     assert found(tmp_path, Settings().scan.exclude) == ["Podcasts Live/a.mp3"]
