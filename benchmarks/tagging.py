@@ -3,7 +3,8 @@
     python benchmarks/tagging.py [--tracks 1000 10000 100000] [--write 2000] [--files FOLDER]
 
 The libraries are tiny synthetic MP3s, all labelled, so the figures hold no time for learning and next to none for
-copying. With --files, copies of that folder's own music are tagged and restored too, to give the cost per real file.
+copying. With --files, copies of that folder's own music are tagged and restored too, to give the cost per real file,
+beside that of beets' `mediafile` if it is installed. That edits a file in place, and checks nothing.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
@@ -62,6 +64,14 @@ def measure(folder: Path, files: list[Path], most_writes: int) -> None:
     print()
 
 
+def with_mediafile(files: list[Path]) -> None:
+    from mediafile import MediaFile
+
+    for file in map(MediaFile, files):
+        file.genre = "Benchmark"
+        file.save()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tracks", type=int, nargs="*", default=[1000, 10_000, 100_000])
@@ -82,7 +92,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary).resolve()
             shutil.copytree(arguments.files, folder / "music", copy_function=shutil.copyfile)
-            measure(folder, sorted(file for file in (folder / "music").rglob("*") if file.is_file()), arguments.write)
+            files = sorted(file for file in (folder / "music").rglob("*") if file.is_file())
+            measure(folder, files, arguments.write)
+            if find_spec("mediafile"):
+                with_mediafile(files[:1])  # Its import is no part of the cost.
+                timed("mediafile", len(files) - 1, lambda: with_mediafile(files[1:]))
 
 
 if __name__ == "__main__":

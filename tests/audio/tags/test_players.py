@@ -104,8 +104,6 @@ def test_mpd_loads_every_track_and_shows_its_genre(shelf, tagged, mpd, cli, tmp_
             genres = shown[value] = set()
         elif key == "Genre":
             genres.add(value)
-    # A new ID3 tag is v2.3, which takes one value.
-    joined = (".wav", "#1.mp3")
-    assert shown == {
-        name: {genre} if name.endswith(joined) else set(genre.split("; ")) for name, genre in tagged.items()
-    }
+    expected = {name: set(genre.split("; ")) for name, genre in tagged.items()}
+    # A new ID3 tag is v2.3, which takes one value. WMA is read through FFmpeg, which keeps the last.
+    assert shown == expected | {"#1.mp3": {LABELS[1]}, "Älbum [1]/a.wma": {"Dub"}}
