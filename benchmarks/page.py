@@ -43,8 +43,8 @@ window.frameTimes = async (move) => {
 };
 """
 LABEL = """async (digit) => {
-  const { state } = await import("/static/state.js");
-  const { currentDeck } = await import("/static/player.js");
+  const { state } = await import("/static/core/state.js");
+  const { currentDeck } = await import("/static/core/player.js");
   const [before, start] = [state.revisions.labels, performance.now()];
   const since = () => performance.now() - start;
   press(digit, `Digit${digit}`);
@@ -87,7 +87,7 @@ def click(page: Page, text: str) -> Callable[[], object]:
 
 def time_label(page: Page) -> None:
     timed(page, "Label: open", go(page, "label"), there(".stage h1"))
-    while page.locator(".choices button").count() < 3:
+    while page.locator(".choices button").count() < 4:
         page.keyboard.press("n")
         page.keyboard.type(f"Genre {page.locator('.choices button').count()}\n")
         page.wait_for_timeout(2000)

@@ -1,20 +1,19 @@
 """Long work in a thread, with progress for the page to show."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-from organizer.errors import OrganizerError
+from organizer.errors import OrganizerError, describe_os_error
 from organizer.text import printable
 
 
 def describe_error(error: Exception) -> str:
     """One line for the page. What nobody foresaw also goes to the terminal in full."""
     if isinstance(error, OSError):
-        return printable(f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else f"{error}.")
+        return printable(describe_os_error(error))
     if isinstance(error, OrganizerError):
         return printable(error)
     logging.getLogger(__name__).error("Unexpected error", exc_info=error)

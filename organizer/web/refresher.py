@@ -1,10 +1,11 @@
-"""Keep guesses, suggestions and moods fresh in the background, whoever changes the library."""
+"""Keep guesses, questions and moods fresh in the background, whoever changes the library."""
 
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
+from organizer.library.late_tracks import label_late_tracks
 from organizer.library.predict.analysed import LibrarySnapshot
 from organizer.library.store import Library, revisions
 from organizer.web.jobs import describe_error
@@ -12,11 +13,13 @@ from organizer.web.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from organizer.library.mood import Moods
+    from organizer.library.suggest import Question
 
-SUGGESTIONS = 8
+QUESTIONS = 8
 
 _LOOK_SECONDS = 0.5
 _RETRY_SECONDS = 10
+_LATE_SECONDS = 3  # between two searches for the rest of an album that was labelled during a scan
 # New tracks alone are taken in after a rest of this many times what the last refresh cost. The scan gets the rest.
 _REST = 5
 
@@ -24,11 +27,11 @@ _REST = 5
 class Refresher:
     """Requests read the attributes, which are replaced whole and never changed. `version` counts the changes."""
 
-    def __init__(self, library: Library) -> None:
-        self.library = library
+    def __init__(self, library: Library, scan_unfinished: Callable[[], bool]) -> None:
+        self.library, self._scan_unfinished = library, scan_unfinished
         self.snapshot: Snapshot | None = None
         self.moods: Moods | None = None
-        self.suggestions: list[int] = []
+        self.questions: list[Question] = []
         self.revisions: dict[str, int] = {}  # of the snapshot
         self.moods_of: tuple[int, int] | None = None  # the revisions of tracks and ratings behind `moods`
         self.error: str | None = None
@@ -56,7 +59,7 @@ class Refresher:
         self._announce()
 
     def steer(self, skipped: Collection[int], pending: Collection[int]) -> None:
-        """Tell the next suggestions which tracks were passed over, and which are about to be labelled."""
+        """Tell the next questions which tracks were passed over, and which are about to be labelled."""
         self._skipped, self._pending = skipped, pending
 
     def wait(self, seen: int, timeout: float) -> None:
@@ -69,12 +72,15 @@ class Refresher:
             self._changed.notify_all()
 
     def _run(self) -> None:
-        rested = cost = 0.0
+        rested = cost = caught_up = 0.0
         while not self._closed:
             woken = self._wake.wait(_LOOK_SECONDS)
             self._wake.clear()
             started = time.monotonic()
             try:
+                if started > caught_up + _LATE_SECONDS or not self._scan_unfinished():
+                    label_late_tracks(self.library, more_to_come=self._scan_unfinished())
+                    caught_up = started
                 with self.library.read() as db:
                     now = revisions(db)
                     changed = {name for name in now if now[name] != self.revisions.get(name)}
@@ -101,12 +107,12 @@ class Refresher:
 
     def _refresh(self, library: LibrarySnapshot, now: dict[str, int]) -> None:
         """The guesses are shown as soon as they are there."""
-        from organizer.library.suggest import suggest_tracks
+        from organizer.library.suggest import next_questions
 
         if now != self.revisions or self.error:
             self.snapshot, self.revisions, self.error = Snapshot.take(library), now, None
             self._announce()
-        self.suggestions = suggest_tracks(library, SUGGESTIONS, self._skipped, self._pending)
+        self.questions = next_questions(library, QUESTIONS, self._skipped, self._pending)
         self._announce()
 
     def _refresh_moods(self, wanted: tuple[int, int]) -> None:

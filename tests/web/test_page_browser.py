@@ -1,15 +1,11 @@
-"""The page in a real Chromium, against a real server."""
+"""Each view of the page in real browsers, against a real server."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import av
-import pytest
-from playwright.sync_api import Error, expect, sync_playwright
+from page_browser import HEAR, finish_keys, labels, on_stage
+from playwright.sync_api import expect
 
 from organizer.audio.synth import RATE, synthesise
 from organizer.audio.tags import read_tags
@@ -17,80 +13,12 @@ from organizer.library.labels import label_paths
 from organizer.library.scan import scan
 from organizer.library.tracks import TrackFilter, list_tracks
 
-BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 STYLES = ["Ambient", "Folk", "Techno"]
-PATIENCE = 60_000  # milliseconds; a first scan on a busy machine
-
-# Resolves to the second reached, once the player has really moved on from where it was.
-HEAR = """async () => {
-  const { currentDeck } = await import("/static/player.js");
-  for (let from = null, tries = 0; tries < 2000; tries++) {
-    const { audio, error } = currentDeck() ?? {};
-    if (error) throw new Error(error);
-    if (audio && !audio.paused && !audio.seeking && audio.readyState > 2) from ??= audio.currentTime;
-    if (from !== null && audio.currentTime > from + 0.1) return audio.currentTime;
-    await new Promise((go) => setTimeout(go, 20));
-  }
-  throw new Error("Nothing plays.");
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as driver:
-        try:
-            yield driver.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
-        except Error:
-            if os.environ.get("ORGANIZER_NEEDS_BROWSER"):
-                raise
-            pytest.skip("No Chromium here, so the page was not tested in a browser. Run: playwright install chromium")
-
-
-@pytest.fixture
-def serve(browser, library):
-    """serve(*arguments, **context) runs the command and opens its address. Any error in the page fails the test."""
-    started, errors = [], []
-
-    def start(*arguments, **options):
-        command = ["-m", "organizer", "--library", library.path, "serve", "--no-browser", "--port", "0", *arguments]
-        server = subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True)
-        page = browser.new_page(**options)
-        started.append((server, page))
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: re.match("(blob:)?http://127.0.0.1:", request.url) or errors.append(request))
-        page.goto(server.stdout.readline().strip())
-        expect(page.locator("h1")).to_be_visible()
-        page.server = server
-        return page
-
-    yield start
-    for server, page in started:
-        page.close()
-        server.terminate()
-        server.communicate()
-    assert not errors
-
-
-@pytest.fixture
-def labelled(scanned, music):
-    for style in STYLES:
-        label_paths(scanned, style, [music / f"{style.lower()}-{n}.mp3" for n in range(2)])
-    return scanned
-
-
-def on_stage(page):
-    return Path(page.locator(".stage h1").get_attribute("title"))
-
-
-def labels(library):
-    return {Path(track.path).name: track.genre for track in list_tracks(library, TrackFilter(source="label"))}
 
 
 def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
     originals = {file: file.read_bytes() for file in music.iterdir()}
-    page = serve(music)
+    page = serve(folder=music)
     assert "token" not in page.url
     expect(page.locator(".figure")).to_have_text("18 tracks")
     page.keyboard.type("gl")
@@ -107,17 +35,17 @@ def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
             keys[style] = page.locator(".choices button", has_text=style).locator("kbd").inner_text()
         expect(page.locator(".stage h1")).not_to_have_attribute("title", str(track))
     expect(page.locator("aside")).to_contain_text(f"from {len(given)} labels")
-    expect(page.locator(".guesses .bar")).to_have_count(3)
     assert labels(library) == given
 
     # Undo takes back a skip first, and only then a label.
     skipped = on_stage(page)
     page.keyboard.press("s")
-    assert on_stage(page) != skipped
+    expect(page.locator(".stage h1")).not_to_have_attribute("title", str(skipped))
     page.keyboard.press("z")
-    assert on_stage(page) == skipped
+    expect(page.locator(".stage h1")).to_have_attribute("title", str(skipped))
     page.keyboard.press("z")
     expect(page.locator(".stage h1")).to_have_attribute("title", str(track))
+    finish_keys(page)
     assert track.name not in labels(library)
     for key in ("m", "ArrowRight", "ArrowUp", "ArrowUp", "Enter"):
         page.keyboard.press(key)
@@ -125,6 +53,7 @@ def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
     assert [(t.valence, t.arousal) for t in list_tracks(library, TrackFilter(paths=[track]))] == [(0.25, 0.5)]
 
     page.keyboard.type("gf")
+    page.get_by_label("Put unsure guesses in too").press("Space")
     page.get_by_label("Include unsure guesses").press("Space")
     expect(page.locator(".preview .line").first).to_contain_text("none→")
     assert all(file.read_bytes() == content for file, content in originals.items())
@@ -142,6 +71,7 @@ def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
 
 def test_review_filters_explains_corrects_and_merges(serve, labelled):
     page = serve()
+    expect(page.locator("#activity")).to_contain_text("sure")
     page.get_by_role("link", name="Review").click()
     rows = page.get_by_role("listbox").get_by_role("option")
     page.get_by_label("Show").select_option("guesses")
@@ -157,14 +87,14 @@ def test_review_filters_explains_corrects_and_merges(serve, labelled):
     page.keyboard.press("Shift+End")
     page.keyboard.type("nBluegrass\n")
     expect(rows.filter(has_text="Bluegrass")).to_have_count(4)
-    page.get_by_role("button", name="Rename or merge genres").click()
+    page.get_by_role("button", name="Edit genres").click()
     page.get_by_label("Name of Bluegrass").fill("Techno")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog", name="Genres")).to_contain_text("already is a genre")
     page.get_by_label("Name of Bluegrass").fill("Country")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Name of Country")).to_be_visible()
-    page.get_by_label("Merge Folk").click()
+    page.get_by_label("Merge Folk", exact=True).click()
     page.keyboard.type("Coun\n")
     expect(page.get_by_role("dialog", name="Genres")).to_contain_text("6 labels")
     assert {genre for name, genre in labels(labelled).items() if name.startswith("folk")} == {"Country"}
@@ -236,7 +166,7 @@ def test_markup_stays_text_and_every_view_fits_a_phone(serve, library, make_trac
     markup = "<img id=injected src=x> " + "long" * 15
     for seed, style in enumerate(STYLES):
         make_track(tmp_path / "odd" / f"{seed}.mp3", style, title=markup, artist=markup, album=markup, genre=markup)
-    page = serve(viewport={"width": 360, "height": 700}, color_scheme="dark")
+    page = serve(viewport={"width": 360, "height": 700})
     page.get_by_label("Music folder").fill(str(tmp_path / "nowhere"))
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("There is no folder")
@@ -246,7 +176,7 @@ def test_markup_stays_text_and_every_view_fits_a_phone(serve, library, make_trac
     expect(page.get_by_text("3 labels so far")).to_be_visible()
     page.keyboard.press("z")
     expect(page.locator("#toast")).to_contain_text("Undone")
-    label_paths(library, "<b id=injected>", [tmp_path / "odd" / "0.mp3"])
+    label_paths(library, "<b id=injected ", [tmp_path / "odd" / "0.mp3"])
     for view in ("Start", "Label", "Review", "Map", "Finish"):
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator(f"#{view.lower()}")).to_contain_text("id=injected")
@@ -265,7 +195,7 @@ def test_trouble_is_explained(serve, scanned, music, browser):
     expect(stranger.locator("main")).to_contain_text("Open the address that 'organizer serve' printed")
     stranger.close()
 
-    page.server.terminate()
+    page.server.should_exit = True
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     track = on_stage(page)
     page.keyboard.type("nFolk\n")

@@ -1,1 +1,1 @@
-"""The page's API: a module for each view, and one for audio and covers."""
+"""The page's API: a module for each view, and for what the views share: state, changes, genres and media."""

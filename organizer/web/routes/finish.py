@@ -1,24 +1,21 @@
-"""Preview tags, write them, take them back, and export playlists."""
+"""Preview tags, write them, and take them back."""
 
-import os
 import secrets
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel
-from sqlalchemy import func, select
 
-from organizer.errors import OrganizerError
-from organizer.library.store.journal_schema import tag_writes
+from organizer.library.seen import StaleView
+from organizer.library.tagging import Plan, plan_stamp, plan_tags, write_tags
+from organizer.library.undo import run_to_undo, undo_run
 from organizer.web.jobs import Job
 from organizer.web.session import Current, Session
-from organizer.web.shapes import credits, shown, troubles
+from organizer.web.shapes import Number, credits, shown, skipped_files
 
-if TYPE_CHECKING:
-    from organizer.library.tagging import Plan
-    from organizer.library.tagging.report import Skipped
+# One for each tab that is likely to be open. A tab whose plan has gone asks for a new one.
+PLANS_KEPT = 4
+_OUTDATED = "The library has changed since this preview, so nothing was written. Look again."
 
 router = APIRouter()
 
@@ -27,26 +24,20 @@ class Choices(BaseModel):
     include_unsure: bool = False
     overwrite: bool = False
     mood: bool = False
-
-
-class Playlists(BaseModel):
-    folder: str
-    by: Literal["genre", "mood"] = "genre"
-    confident: bool = False
+    tidy: bool = False
 
 
 @router.post("/plans")
 def preview(session: Current, choices: Choices) -> dict[str, Any]:
     """Keeps the plan under a name, so that exactly what was shown gets written."""
-    from organizer.library.tagging import plan_tags
-
     name, plan = secrets.token_hex(8), plan_tags(session.library, **choices.model_dump())
-    session.plans = {name: plan}
-    with session.library.read() as db:
-        written = db.scalar(select(func.count()).where(tag_writes.c.state == "written"))
+    current = [pair for pair in session.plans.items() if pair[1].stamp == plan.stamp]
+    session.plans = dict([*current, (name, plan)][-PLANS_KEPT:])
     left_out = {f"{field} {reason.name.lower()}": count for (field, reason), count in plan.left_out.items()}
-    counts = {"changes": len(plan.changes), "left_out": left_out, "can_undo": bool(written)}
-    return {"name": name} | counts | _skipped(plan.skipped)
+    counts = {"changes": len(plan.changes), "left_out": left_out, "untidy": plan.untidy}
+    run = run_to_undo(session.library)
+    more = {"notes": list(map(shown, plan.notes)), "last_run": run and {"number": run.number, "files": run.files}}
+    return {"name": name} | counts | more | skipped_files(plan.skipped)
 
 
 @router.get("/plans/{name}")
@@ -58,7 +49,7 @@ def changes(
 ) -> list[dict[str, Any]]:
     return [
         credits(change.track)
-        | {"source": change.track.source, "confidence": change.track.confidence, "confident": change.track.confident}
+        | {"source": change.track.source, "confidence": change.track.confidence, "purpose": change.purpose}
         | {field: [shown(getattr(change.track, f"file_{field}")), new] for field, new in change.values.items()}
         for change in _plan(session, name).changes[start : start + count]
     ]
@@ -66,45 +57,32 @@ def changes(
 
 @router.post("/write")
 def write(session: Current, name: Annotated[str, Body(embed=True)]) -> None:
-    from organizer.library.tagging import write_tags
-
     def work(job: Job) -> dict[str, Any]:
-        report = write_tags(session.library, plan, job.progress_or_stop)
-        return {"changed": report.changed} | _skipped(report.skipped)
+        report = write_tags(session.library, plan, job.progress_or_stop, refuse_stale=True)
+        return {"changed": report.changed} | skipped_files(report.skipped)
 
     plan = _plan(session, name)
+    with session.library.read() as db:
+        if plan_stamp(db) != plan.stamp:
+            raise StaleView(_OUTDATED)
     session.start_job("files", "write", work)
 
 
 @router.post("/restore")
-def restore(session: Current) -> None:
-    from organizer.library.undo import undo_last
+def restore(session: Current, run: Annotated[Number, Body()], latest: Annotated[bool, Body()] = False) -> None:
+    """With `latest`, the page showed that run as the last one."""
 
     def work(job: Job) -> dict[str, Any]:
-        report = undo_last(session.library, job.progress_or_stop)
-        return {"changed": report.changed} | _skipped(report.skipped)
+        report = undo_run(session.library, run, job.progress_or_stop)
+        earlier = report.earlier if report.left else None
+        return {"changed": report.changed, "earlier": earlier} | skipped_files(report.skipped)
 
+    if latest and ((last := run_to_undo(session.library)) is None or last.number != run):
+        raise StaleView("Files were written or restored elsewhere a moment ago, so nothing was done. Look again.")
     session.start_job("files", "restore", work)
 
 
-@router.post("/playlists")
-def playlists(session: Current, asked: Playlists) -> dict[str, Any]:
-    from organizer.library.playlists import export_playlists
-
-    # The page does not know the server's working folder, so a relative path would surprise.
-    if not os.path.isabs(os.path.expanduser(asked.folder)) or "\0" in asked.folder:
-        raise OrganizerError("Give the folder's whole path, such as ~/Music/Playlists.")
-    style = replace(session.library.settings.playlists, confident=asked.confident)
-    export = export_playlists(session.library, asked.folder, by=asked.by, style=style)
-    names = {"written": list(export.written.items()), "spared": list(map(shown, export.spared))}
-    return {"folder": shown(export.folder)} | names | _skipped(export.skipped)
-
-
-def _plan(session: Session, name: str) -> "Plan":
+def _plan(session: Session, name: str) -> Plan:
     if (plan := session.plans.get(name)) is None:
-        raise OrganizerError("A newer preview has replaced this one. Open Finish again.")
+        raise StaleView(_OUTDATED)
     return plan
-
-
-def _skipped(skipped: Sequence["Skipped"]) -> dict[str, Any]:
-    return troubles([(each.path, each.reason) for each in skipped])

@@ -3,14 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Response
 from fastapi.responses import FileResponse, StreamingResponse
-from sqlalchemy import Row, select
 
 from organizer.errors import OrganizerError
-from organizer.library.store.schema import tracks
+from organizer.library.tracks import Track, tracks_with
 from organizer.web.session import Current, Session
 from organizer.web.shapes import TrackId
 
@@ -31,7 +30,7 @@ router = APIRouter(prefix="/tracks/{track_id}")
 
 @router.get("/audio")
 def audio(session: Current, track_id: TrackId, range: Annotated[str, Header()] = "") -> Response:
-    path, _ = _file(session, track_id)
+    path = _playable(session, track_id).path
     if kind := _NATIVE.get(Path(path).suffix.lower()):
         return FileResponse(path, media_type=kind)
     return wav(session, track_id, range)
@@ -42,11 +41,11 @@ def wav(session: Current, track_id: TrackId, range: Annotated[str, Header()] = "
     """Any format as WAV. A range is decoded from its own place in the track, so the browser seeks as in a file."""
     from organizer.web.playback import VirtualWav
 
-    path, track = _file(session, track_id)
+    track = _playable(session, track_id)
     # What took down a worker of the scan would take down the server.
     if (track.problem or "").startswith("the decoder"):
         raise OrganizerError(f"This file cannot be played: {track.problem}.")
-    file = VirtualWav(path)
+    file = VirtualWav(track.path)
     start, stop, headers = 0, file.size, {"Accept-Ranges": "bytes"}
     if asked := re.fullmatch(r"bytes=(\d{1,18})-(\d{0,18})", range):
         start, stop = int(asked[1]), min(int(asked[2] or stop) + 1, stop)
@@ -62,8 +61,8 @@ def cue(session: Current, track_id: TrackId) -> float:
     """The second to start listening at. It fails with the reason if the file is gone."""
     from organizer.web.playback import telling_point
 
-    path, track = _file(session, track_id)
-    return telling_point(path, track.duration) if track.duration and not track.problem else 0
+    track = _playable(session, track_id)
+    return telling_point(track.path, track.duration) if track.duration and not track.problem else 0
 
 
 @router.get("/cover")
@@ -72,7 +71,7 @@ def cover(session: Current, track_id: TrackId) -> Response:
     from organizer.audio.tags import TagError, read_cover
 
     try:
-        path, _ = _file(session, track_id)
+        path = _playable(session, track_id).path
         found = read_cover(path) or _cover_in(os.path.dirname(path))
     except (OrganizerError, TagError, OSError):
         found = None
@@ -89,11 +88,11 @@ def _cover_in(folder: str) -> tuple[bytes, str] | None:
     return None
 
 
-def _file(session: Session, track_id: int) -> tuple[str, Row[Any]]:
+def _playable(session: Session, track_id: int) -> Track:
     with session.library.read() as db:
-        track = db.execute(select(*tracks.c["path", "duration", "problem"]).where(tracks.c.id == track_id)).first()
-    if track is None:
+        found = tracks_with(db, [track_id], None)
+    if not found:
         raise HTTPException(404)
-    if not os.path.isfile(path := os.fsdecode(track.path)):
+    if not os.path.isfile(found[0].path):
         raise OrganizerError("The file is not where the last scan found it. Is its disk connected?")
-    return path, track
+    return found[0]

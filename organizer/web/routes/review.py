@@ -1,12 +1,12 @@
-"""Find tracks, explain guesses, and tidy genres."""
+"""Find tracks, and explain guesses."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from organizer.library.genres import merge_genres, rename_genre
 from organizer.library.tracks import Order, TrackFilter, chosen_ids
 from organizer.web.session import Current
 from organizer.web.shapes import SomeIds, TrackId, describe_tracks
@@ -19,6 +19,7 @@ _SHOWN: dict[str, dict[str, Any]] = {
     "unsure": {"source": "predicted", "confident": False},
     "sure": {"source": "predicted", "confident": True},
     "labels": {"source": "label"},
+    "doubts": {"doubtful": True, "order": None},
     "problems": {"problem": True},
 }
 
@@ -26,7 +27,7 @@ _SHOWN: dict[str, dict[str, Any]] = {
 class Search(BaseModel):
     words: Annotated[str, Field(max_length=200)] = ""
     genre: str = ""
-    artist: str = ""
+    artist: Annotated[str, Field(max_length=200)] = ""
     show: Literal["all", "guesses", "unsure", "sure", "labels", "doubts", "problems"] = "all"
     order: Order = "least-sure"
 
@@ -35,13 +36,10 @@ class Search(BaseModel):
 def search(session: Current, asked: Search) -> JSONResponse:
     """The ids of all matches. The page holds on to them, so rows stay where they are while they are corrected."""
     snapshot = session.fresh.snapshot
-    guesses = snapshot.guesses if snapshot else None
-    shown = _SHOWN.get(asked.show, {"ids": [doubt.track_id for doubt in guesses.doubts] if guesses else []})
-    wanted = TrackFilter(
-        search=asked.words, genre=asked.genre or None, artist=asked.artist or None, order=asked.order, **shown
-    )
+    typed = TrackFilter(search=asked.words, genre=asked.genre or None, artist_part=asked.artist, order=asked.order)
+    wanted = replace(typed, **_SHOWN[asked.show])
     with session.library.read() as db:
-        return JSONResponse(chosen_ids(db, wanted, guesses).tolist())
+        return JSONResponse(chosen_ids(db, wanted, snapshot.guesses if snapshot else None).tolist())
 
 
 @router.post("/tracks")
@@ -55,14 +53,3 @@ def why(session: Current, track_id: TrackId) -> list[dict[str, Any]]:
 
     shares = dict(explain(session.library, track_id))
     return [track | {"share": shares[track["id"]]} for track in describe_tracks(session.fresh, list(shares))]
-
-
-@router.post("/genres/rename")
-def rename(session: Current, old: Annotated[str, Body()], new: Annotated[str, Body()]) -> dict[str, Any]:
-    return session.changed(f"Renamed {old} to {rename_genre(session.library, old, new)}.")
-
-
-@router.post("/genres/merge")
-def merge(session: Current, old: Annotated[str, Body()], new: Annotated[str, Body()]) -> dict[str, Any]:
-    merge_genres(session.library, [old], new)
-    return session.changed(f"Merged {old} into {new}.")

@@ -1,54 +1,36 @@
-"""The state that every view shows, the scan, and the genres found in the tags."""
+"""Folders and scans, and the labels that the files' tags and the user's playlists can give."""
 
-import os
-from typing import Annotated, Any, Literal
+from dataclasses import asdict
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
-from sqlalchemy import func, select
+from pydantic import BaseModel
 
-from organizer.library.adopt import adopt_tags, genres_in_tags
+from organizer.library.adopt import adopt_tags, preview_adoption
 from organizer.library.lookup.paths import known_folders
-from organizer.library.store import revisions
-from organizer.library.store.genre_table import label_counts
-from organizer.library.store.schema import labels, tracks
-from organizer.text import printable
+from organizer.library.overview import missing_total, unanalysable_files
+from organizer.library.seen import StaleView
+from organizer.text import plural, printable
 from organizer.web.session import Current
+from organizer.web.shapes import shown, troubles, whole_path
 
 router = APIRouter()
 
+Names = Annotated[list[str], Body(embed=True, min_length=1)]
 
-@router.get("/state")
-def state(session: Current, seen: int = -1) -> dict[str, Any]:
-    """Answers as soon as there is a version other than `seen`, and else after a while, for the sake of progress."""
-    fresh = session.fresh
-    fresh.wait(seen, 0.4 if any(job.running for job in list(session.jobs.values())) else 1.5)
-    version, shown, snapshot = fresh.version, fresh.revisions, fresh.snapshot
-    with session.library.read() as db:
-        now, counts, folders = revisions(db), label_counts(db), known_folders(db)
-    return {
-        "version": version,
-        "revisions": shown,
-        "stale": now["labels"] != shown.get("labels"),
-        "error": fresh.error,
-        "folders": [printable(folder) for folder in folders],
-        "labels": list(counts.items()),
-        "summary": snapshot and snapshot.summary,
-        "moods": fresh.moods and int(fresh.moods.rated.sum()),
-        "moods_of": fresh.moods_of,
-        "mood_words": session.library.settings.mood.words,
-        "jobs": {lane: job.describe() for lane, job in list(session.jobs.items())},
-        "separator": os.sep,
-    }
+
+class Playlists(BaseModel):
+    path: str
+    only: list[str] = []
 
 
 @router.get("/overview")
 def overview(session: Current) -> dict[str, Any]:
-    failed = ~tracks.c.missing & tracks.c.problem.is_not(None)
+    from organizer.library.encoders import deep_status
+
     with session.library.read() as db:
-        missing, problems = db.execute(select(func.count().filter(tracks.c.missing), func.count().filter(failed))).one()
-        adopted = db.scalar(select(func.count()).where(labels.c.origin == "tags"))
-    found = genres_in_tags(session.library).most_common()
-    return {"missing": missing, "problems": problems, "in_tags": found, "adopted": adopted}
+        missing, problems = missing_total(db), unanalysable_files(db)
+    return {"missing": missing, "deep": asdict(deep_status(session.library))} | troubles(problems)
 
 
 @router.post("/scan")
@@ -56,12 +38,71 @@ def scan(session: Current, folder: Annotated[str | None, Body(embed=True)] = Non
     session.start_scan(folder)
 
 
-@router.post("/stop/{lane}")
-def stop(session: Current, lane: Literal["scan", "files"]) -> None:
-    if job := session.jobs.get(lane):
-        job.stop.set()
+@router.post("/deep")
+def deep(session: Current, on: Annotated[bool, Body(embed=True)]) -> None:
+    from organizer.library.encoders import turn_off
+
+    if on:
+        session.start_scan(None, ["deep"])
+    else:
+        turn_off(session.library)
+        session.fresh.wake()
 
 
-@router.post("/adopt")
-def adopt(session: Current, only: Annotated[list[str], Body(embed=True, min_length=1)]) -> dict[str, str]:
-    return session.changed(adopt_tags(session.library, only).description)
+@router.post("/forget")
+def forget(session: Current, folder: Annotated[str, Body(embed=True)]) -> dict[str, Any]:
+    """`folder` is spelled as the state shows it."""
+    from organizer.library.purge import forget_folders
+
+    with session.library.read() as db:
+        meant = [each for each in known_folders(db) if printable(each) == folder]
+    if len(meant) != 1:
+        raise StaleView(f"{printable(folder)} is not one of the library's folders.")
+    report = forget_folders(session.library, meant)
+    kept = f" Kept the labels and moods of {report.kept:,}, for if you add the folder again." * bool(report.kept)
+    return session.changed(f"Removed {plural(report.removed + report.kept, 'track')} from the library.{kept}", None)
+
+
+@router.get("/tags")
+def in_tags(session: Current) -> dict[str, Any]:
+    found = preview_adoption(session.library)
+    return {
+        "genres": found.genres.most_common(),
+        "folded": [(name, list(map(shown, spellings))) for name, spellings in found.folded.items()],
+        "left_out": [(shown(value), count) for value, count in found.left_out.most_common()],
+        "too_rare": found.too_rare,
+    }
+
+
+@router.post("/tags/count")
+def count_adoptable(session: Current, only: Names) -> int:
+    """The labels that adopting these genres would make or change. A track may have several of them."""
+    return preview_adoption(session.library, only).new
+
+
+@router.post("/tags/adopt")
+def adopt(session: Current, only: Names) -> dict[str, Any]:
+    report = adopt_tags(session.library, only)
+    return session.changed(report.description if report.step else "These are adopted already.", report.step)
+
+
+@router.post("/playlists/preview")
+def read_playlists(session: Current, asked: Playlists) -> dict[str, Any]:
+    from organizer.library.label_playlists import preview_playlists
+
+    found = preview_playlists(session.library, [whole_path(asked.path)], asked.only)
+    lists = [{"name": shown(each.name), "found": each.found, "chosen": each.chosen} for each in found.playlists]
+    notes = [*(f"{old} in the playlists is {new} here." for old, new in found.moved), *found.skipped]
+    lost = {entry: f"in {each.name}" for each in found.playlists if each.chosen for entry in each.not_found}
+    counts = {"tracks": found.tracks, "spared": found.spared}
+    return {"playlists": lists, "notes": list(map(shown, notes))} | counts | troubles(list(lost.items()))
+
+
+@router.post("/playlists/label")
+def label_from_lists(session: Current, asked: Playlists) -> dict[str, Any]:
+    from organizer.library.label_playlists import label_from_playlists
+
+    report = label_from_playlists(session.library, [whole_path(asked.path)], asked.only)
+    return session.changed(
+        report.description if report.step else "These tracks have those labels already.", report.step
+    )

@@ -1,17 +1,19 @@
 // Switch between the views, and hand them the state and the keys.
 // A view has an `element` and `update()`, and may have `enter()` and `onKey(key, event)`, which returns false to pass.
-import { toast, undo } from "./changes.js";
-import { empty, fill, refill } from "./dom.js";
-import * as finish from "./finish.js";
-import { percent } from "./format.js";
-import { updateGenres } from "./genres.js";
-import * as label from "./label.js";
-import * as map from "./map.js";
-import { cover, credits, transport } from "./parts.js";
-import { currentDeck, onPlayer, seekBy, toggle } from "./player.js";
-import * as review from "./review.js";
-import * as start from "./start.js";
-import { analysed, scanning, state, watchState } from "./state.js";
+import { openDialog } from "./core/dialogs.js";
+import { empty, fill, refill } from "./core/dom.js";
+import { percent } from "./core/format.js";
+import { currentDeck, onPlayer, seekBy, toggle } from "./core/player.js";
+import { analysed, state, watchState } from "./core/state.js";
+import { toast } from "./core/toast.js";
+import { openGenreEditor, updateGenreEditor } from "./parts/genre-editor.js";
+import { openHistory, undo } from "./parts/history.js";
+import { cover, credits, transport } from "./parts/track.js";
+import * as finish from "./views/finish/finish.js";
+import * as label from "./views/label/label.js";
+import * as map from "./views/map/map.js";
+import * as review from "./views/review/review.js";
+import * as start from "./views/start/start.js";
 
 const VIEWS = { start, label, review, map, finish };
 const main = Object.assign(document.querySelector("main"), { tabIndex: -1 });
@@ -22,6 +24,7 @@ let view = null;
 
 function route() {
   const name = Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "start";
+  if (view === VIEWS[name]) return;
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
   view = VIEWS[name];
   view.element.id = name;
@@ -36,10 +39,12 @@ function showState() {
   if (state.version < 0) return fill(main, empty("This page cannot reach your library", state.unreachable));
   Object.assign(banner, { textContent: state.unreachable ?? state.error, hidden: !(state.unreachable ?? state.error) });
   if (state.unreachable) return;
-  const scan = scanning() && `Scanning ${percent(state.jobs.scan.done / (state.jobs.scan.total || 1))}`;
+  const job = state.jobs.scan;
+  const scan =
+    job?.running && `${job.kind === "deep" ? "Deep pass" : "Scanning"} ${percent(job.done / (job.total || 1))}`;
   const sure = state.summary?.guessing && `${percent(state.summary.sure / (analysed() || 1))} sure`;
   activity.textContent = [scan, sure].filter(Boolean).join(" · ");
-  updateGenres();
+  updateGenreEditor();
   if (view) view.update();
   else route();
 }
@@ -52,16 +57,22 @@ function showPlayer() {
   if (!nowPlaying.hidden) refill(nowPlaying, track.id, () => [cover(track), credits(track), controls]);
 }
 
+function showKeys() {
+  const dialog = openDialog(keys.content.firstElementChild.cloneNode(true));
+  dialog.querySelector("button").onclick = dialog.dismiss;
+}
+
 let goingTo = false;
 
 function onKey(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const { target } = event;
   const shortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-  const typing = target.matches("select, input[type=text], input[type=search]");
+  const typing = target.matches("select, textarea, input:is([type=text], [type=search], [type=password])");
   const pressing = (key === " " || key === "Enter") && target.matches("button, a, summary, [type=checkbox]");
-  if (!view || shortcut || typing || pressing || event.defaultPrevented || document.querySelector("dialog[open]"))
-    return;
+  const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
+  const covered = dialog && !(key === "z" && dialog.matches(".genre-editor"));
+  if (!view || shortcut || typing || pressing || covered || event.defaultPrevented) return;
   // A key that is held down must not label or undo track after track.
   if (event.repeat && !/^(Arrow|Page|[-+=]$)/.test(key)) return;
 
@@ -72,10 +83,14 @@ function onKey(event) {
     ArrowLeft: () => seekBy(-10),
     ArrowRight: () => seekBy(10),
     z: undo,
-    "?": () => keys.showModal(),
+    h: () => openHistory(),
+    e: openGenreEditor,
+    "?": showKeys,
   };
-  if (wanted) location.hash = wanted;
-  else if ((view.onKey?.(key, event) ?? false) === false) {
+  if (wanted) {
+    location.hash = wanted;
+    route(); // now, since the next key is meant for that view
+  } else if ((view.onKey?.(key, event) ?? false) === false) {
     if (!everywhere[key]) return;
     everywhere[key]();
   }
@@ -86,11 +101,16 @@ onPlayer(showPlayer);
 addEventListener("hashchange", () => view && route());
 addEventListener("keydown", onKey);
 // A clicked button would keep the focus, and Space would then press it again instead of pausing.
-addEventListener("click", (event) => event.detail && event.target.closest("main button, footer button")?.blur(), true);
+addEventListener(
+  "click",
+  (event) => event.detail && event.target.closest("main button, footer button, header button")?.blur(),
+  true,
+);
 // Failed requests all end up here, with a message from the server.
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   toast(event.reason.message, { failed: true });
 });
-document.getElementById("show-keys").onclick = () => keys.showModal();
+document.getElementById("show-keys").onclick = showKeys;
+document.getElementById("show-history").onclick = () => openHistory();
 watchState(showState);
