@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 _REGISTERS = 4
 _BROAD = 3  # bins of 0.17 Hz; what is this broad is no peak
 _SLOWEST = 6  # bins; the peaks below say more about phrases than about the beat
-# How high the peaks stand, as an RMS of logarithms. The median is 0.12 in three collections of mixed music, and 0.23 in
-# one of dance music.
-_LOOSE_BEAT, _STEADY_BEAT = 0.14, 0.2
+# How high the peaks stand, as an RMS of logarithms. The median is 0.12 in three collections of mixed music, and 0.18 to
+# 0.19 in the electronic music of two. Clips under 17 seconds come out higher, since less of their noise averages out.
+_LOOSE_BEAT, _STEADY_BEAT = 0.14, 0.19
 
 
 def beat_peaks(patterns: NDArray) -> NDArray[np.float32]:

@@ -1,17 +1,22 @@
 """Choosing encoders, and what later scans do about the choice."""
 
 import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 from made_up_models import musicnn_wheel, whisper_folder
 
 from organizer.errors import OrganizerError
-from organizer.library.encoders import deep_status
+from organizer.library.encoders import choose_encoders, deep_status
 from organizer.library.labels import label_paths
 from organizer.library.predict.space import load_space
 from organizer.library.scan import scan
 from organizer.library.similar import distances
+from organizer.library.store import Library
 from organizer.library.tracks import list_tracks
 
 
@@ -114,3 +119,19 @@ def test_slips_in_the_arguments_of_scan(scanned, music):
         scan(scanned, kinds=["depe"])
     with pytest.raises(OrganizerError, match="not a path"):
         scan(scanned, [music], models=[3])
+
+
+@pytest.mark.parametrize(("reached", "on"), [(11, True), (2, False)])
+def test_the_analyses_of_format_0001_go_on_counting(tmp_path, whisper, reached, on):
+    with tarfile.open(Path(__file__).parents[1] / "released/0001.tar.xz") as archive:
+        archive.extract("library.db", tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "library.db")) as db, db:
+        for number, (audio_id,) in enumerate(db.execute("SELECT audio_id FROM tracks").fetchall()[:reached]):
+            data = np.random.default_rng(number).normal(size=(2, 384)).astype("f2").tobytes()
+            db.execute("INSERT INTO analyses VALUES ('deep', ?, ?, ?)", (audio_id, f"1 {whisper}", data))
+    with Library(tmp_path / "library.db") as library:
+        library.settings.deep.model = str(whisper)
+        assert (deep_status(library).on, encoders_that_count(library)) == (on, on)
+        assert deep_status(library).tracks == 12 - reached
+        choose_encoders(library, [], asked=True)
+        assert (deep_status(library).on, deep_status(library).tracks) == (True, 12 - reached)
