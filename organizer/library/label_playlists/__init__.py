@@ -16,6 +16,7 @@ from organizer.library.label_playlists.playlist import Playlist
 from organizer.library.labels import Label, LabelReport, read_labels, store_labels
 from organizer.library.lookup.locate import Found, Locator
 from organizer.library.lookup.paths import AnyPath
+from organizer.library.playlists.own import is_own_playlist
 from organizer.library.store import Library
 from organizer.library.store.genre_table import MAX_GENRES, GenreTree
 from organizer.library.store.steps import recorded
@@ -65,6 +66,12 @@ def preview_playlists(
     preview, chosen = PlaylistPreview(skipped=skipped), _choose(playlists, listed(only))
     with library.read() as db:
         _locate(db, playlists, chosen, preview)
+    for each in preview.playlists:
+        # Another program took in one of our exports, and has now written it out with the rest of its library.
+        if each.chosen and each.track_ids and is_own_playlist(library, each.track_ids):
+            each.chosen = False
+            preview.skipped.append(f"The playlist '{each.name}' in {each.source} is one of our own exports.")
+    with library.read() as db:
         _name_genres(db, playlists, preview)
     return preview
 

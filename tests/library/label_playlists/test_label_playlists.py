@@ -14,7 +14,7 @@ from organizer.errors import OrganizerError
 from organizer.library.genres import nest_genres, rename_genre
 from organizer.library.history import list_history, undo_step
 from organizer.library.label_playlists import files, label_from_playlists, preview_playlists
-from organizer.library.labels import label_tracks
+from organizer.library.labels import label_paths, label_tracks
 from organizer.library.playlists import export_playlists
 from organizer.library.store.schema import folders, tracks
 
@@ -182,6 +182,17 @@ def test_our_exports_never_come_back(scanned, tmp_path, format):
     export_playlists(scanned, tmp_path / "out")
     preview = preview_playlists(scanned, tmp_path / "out")
     assert preview.labels == {} and "our own exports" in preview.skipped[0]
+
+
+def test_nor_by_way_of_another_program(scanned, music, tmp_path):
+    for style in "folk", "techno":
+        label_paths(scanned, style, [music / f"{style}-0.mp3", music / f"{style}-1.mp3"])
+    scanned.settings.playlists.confident = False
+    export_playlists(scanned, tmp_path / "out")
+    lines = (tmp_path / "out/folk.m3u8").read_text(encoding="utf-8").splitlines()
+    ours = [os.path.normpath(tmp_path / "out" / line) for line in lines if not line.startswith("#")]
+    source = rekordbox(tmp_path, {("folk",): ours, ("Mine",): [str(music / "ambient-0.mp3")]})
+    assert label_from_playlists(scanned, source).genres == {"Mine": 1}
 
 
 @pytest.mark.parametrize(
