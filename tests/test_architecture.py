@@ -52,3 +52,8 @@ def test_no_imports_form_a_cycle(depth):
         if imported in modules and ends[0] != ends[1]:
             needs[ends[0]].add(ends[1])
     assert len(list(TopologicalSorter(needs).static_order())) > 5  # It raises CycleError, which names the cycle.
+
+
+@pytest.mark.parametrize("package", ["web", "cli"])
+def test_the_page_and_the_commands_leave_sql_to_the_library(package):
+    assert reaching(package, ["sqlalchemy", "sqlite3", "organizer.library.store.schema"]) == []
