@@ -4,7 +4,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from organizer.cli.options import JsonOption, read_settings
+from organizer.cli.options import EncodingOption, JsonOption, read_settings
 from organizer.cli.output import note, print_json, print_table, progress_bar
 from organizer.settings import KERNEL_PATTERN, Dictionary, Inference, Likelihood, Measure, Method
 from organizer.text import plural
@@ -47,9 +47,7 @@ def command(
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A CSV of features, with genre or with valence and arousal.")
     ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet's or table's encoding, such as cp1252.")
-    ] = None,
+    encoding: EncodingOption = None,
     mood: Annotated[bool, typer.Option("--mood", help="Score valence and arousal instead of genre.")] = False,
     method: _Methods = None,
     features: _Features = None,

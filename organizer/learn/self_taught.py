@@ -50,8 +50,9 @@ class SelfTaughtClassifier(GenreClassifier):
         if not self.scale_:
             # Copies of one track have nothing to factorise, so the plain axes stand in for them.
             sample, self.scale_ = self.centre_ + np.eye(self.atoms, rows.shape[1]), 1.0
+        sample = self._prepare(sample)
         with _bounded_effort():
-            self.dictionary_ = self._factorisation(min(self.atoms, *sample.shape)).fit(self._prepare(sample))
+            self.dictionary_ = self._factorisation(min(self.atoms, *sample.shape)).fit(sample)
         self.svm_ = SVMClassifier(random_state=self.random_state).fit(self._activations(rows[labelled]), codes)
         return self
 

@@ -7,7 +7,7 @@ from organizer.similarity.geometry import unit
 
 EXACT_PAIRS = 25_000_000  # about half a second
 # Vectors in a cell, and cells searched for each. These hold 97% of its ten nearest (benchmarks/learning.py spreading).
-CELL, PROBES = 150, 16
+CELL, PROBES = 150, 24
 
 _BLOCK = 4_000_000  # distances held at once
 _CHUNK = 4096
@@ -40,7 +40,7 @@ def cluster_centres(vectors: NDArray, count: int, iterations: int = 5, *, by_dir
     sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * count]].astype(np.float32, copy=False)
     centres = sample[:count].copy()
     for _ in range(iterations):
-        cell = _search(sample, unit(centres) if by_direction else centres, 1, probes=PROBES // 4)[0][:, 0]
+        cell = _search(sample, unit(centres) if by_direction else centres, 1, probes=4)[0][:, 0]
         order = np.argsort(cell)
         used, starts, sizes = np.unique(cell[order], return_index=True, return_counts=True)
         centres[used] = np.add.reduceat(sample[order], starts) / sizes[:, None]

@@ -63,14 +63,28 @@ def test_small_libraries_get_exact_neighbours(monkeypatch, chunk):
     np.testing.assert_allclose(squares, distances**2, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("cell", "step"), [(40, 1), (40, 2), (8, 1)], ids=["all", "some", "cells of cells"])
-def test_large_libraries_get_nearly_all_of_them(monkeypatch, cell, step):
+def share_found(monkeypatch, cell, step=1):
     monkeypatch.setattr(neighbours, "EXACT_PAIRS", 0)
     monkeypatch.setattr(neighbours, "CELL", cell)
     vectors = clustered(3000)
     expected = NearestNeighbors(n_neighbors=8).fit(vectors).kneighbors(return_distance=False)[::step]
     found = neighbours.nearest(vectors, np.arange(0, 3000, step), 8)[0]
-    assert (found[:, :, None] == expected[:, None]).any(axis=1).mean() > 0.95
+    return (found[:, :, None] == expected[:, None]).any(axis=1).mean()
+
+
+@pytest.mark.parametrize("step", [1, 2], ids=["all tracks", "new tracks"])
+def test_large_libraries_get_nearly_all_of_them(monkeypatch, step):
+    assert 0.95 < share_found(monkeypatch, 30, step) < 1
+
+
+def test_searching_the_centres_through_cells_of_their_own_loses_nothing(monkeypatch):
+    nested, search = share_found(monkeypatch, 6), neighbours._search
+
+    def flat(rows, others, count, probes=None):
+        return search(rows, others, count) if len(others) == 3000 else neighbours._smallest(rows, others, count)
+
+    monkeypatch.setattr(neighbours, "_search", flat)
+    assert nested > share_found(monkeypatch, 6) - 0.01 > 0.85
 
 
 def test_too_few_tracks_leave_edges_of_no_weight():
