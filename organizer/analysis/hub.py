@@ -33,7 +33,9 @@ def download(model: str, *, again: bool = False) -> Path:
                 raise
             return _fetch(model, token=True, again=again)
     except Exception as error:  # The client passes on the errors of its HTTP library, which differs by version.
-        raise OrganizerError(f"Cannot download the model '{model}': {_explain(error)}") from error
+        raise OrganizerError(
+            f"The model '{model}' is no folder, and cannot be downloaded: {_explain(error)}"
+        ) from error
 
 
 def _fetch(model: str, *, token: bool, again: bool) -> Path:

@@ -72,7 +72,8 @@ def print_scan(report: "ScanReport") -> None:
     _warn(problems, " See 'organizer list --problems'.")
     _warn(report.warnings, "")
     if report.missing:
-        replaced = f" ({report.replaced:,} saved over by another recording)" if report.replaced else ""
+        why = "saved over by audio that does not sound like the same recording; the new file did not get the label"
+        replaced = f" ({report.replaced:,} {why})" if report.replaced else ""
         note(f"Missing: {plural(report.missing, 'track')}{replaced}. Labels are kept; see 'organizer list --missing'.")
 
 

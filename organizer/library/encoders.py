@@ -134,7 +134,7 @@ def choose_encoders(library: Library, models: Sequence[str], *, asked: bool) -> 
     if the user has just asked for it. Otherwise its stored analyses go on counting, and a later scan tries again.
     """
     with library.read() as db:
-        choice = read_choice(db)
+        choice, before = read_choice(db), read_choice(db)
         remembered = {locate(each.model): each for each in choice.in_use}
         wanted = list(models) or wanted_models(library, choice, asked=asked)
         behind = {model for model, each in remembered.items() if count_lacking(library, db, each.kind)}
@@ -160,6 +160,7 @@ def choose_encoders(library: Library, models: Sequence[str], *, asked: bool) -> 
     if asked or wanted != list(remembered):
         choice.setting = _setting(library)
     choice.on, choice.chosen = True, list(chosen)
-    with library.write() as db:
-        write_choice(db, choice)
+    if choice != before:
+        with library.write() as db:
+            write_choice(db, choice)
     return list(ready.values()), warnings

@@ -71,9 +71,11 @@ def _fit_encoder(encoded: Encoded) -> Projection:
     from organizer.features.encoders import ARCHITECTURES
 
     means, differences = encoded.values.transpose(1, 0, 2)
-    if encoded.architecture == "musicnn":
+    architecture = ARCHITECTURES[encoded.architecture]
+    if architecture.TRAINED_ON_MUSIC:
         return fit_flattened(means, 32)
-    blocks = ARCHITECTURES[encoded.architecture].blocks(means.shape[1])
+    # Any other network also hears much that is no matter of genre. What changes within a track shows what that is.
+    blocks = [means.shape[1] // architecture.LAYERS] * architecture.LAYERS
     return fit_blocks(means, differences, blocks, per_block=128, size=128)
 
 

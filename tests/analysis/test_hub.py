@@ -83,7 +83,7 @@ def test_a_private_model_gets_the_token_after_a_try_without(hub):
 @pytest.mark.parametrize(("status", "message"), [(401, "refused"), (403, "refused"), (404, "no such"), (500, "later")])
 def test_a_refusal_is_explained(hub, status, message):
     hub.status = status
-    with pytest.raises(OrganizerError, match=f"Cannot download the model '{NAME}'.*{message}"):
+    with pytest.raises(OrganizerError, match=f"'{NAME}' is no folder, and cannot be downloaded.*{message}"):
         load_model(NAME)
 
 

@@ -22,6 +22,8 @@ class Encoder(ABC):
     # this architecture if MARK is among them.
     PREFIX: ClassVar[str]
     MARK: ClassVar[str]
+    LAYERS: ClassVar[int]  # of equal size, side by side in the vector
+    TRAINED_ON_MUSIC: ClassVar[bool]
 
     @abstractmethod
     def __init__(self, weights: Weights) -> None: ...
@@ -29,11 +31,6 @@ class Encoder(ABC):
     @abstractmethod
     def embed(self, samples: Array) -> Array:
         """One vector for an excerpt of 3 to 30 seconds, mono at 16 kHz."""
-
-    @staticmethod
-    @abstractmethod
-    def blocks(size: int) -> list[int]:
-        """The lengths of the parts of a vector of `size` values that are to count alike, such as its layers."""
 
     def describe(self, parts: list[Array]) -> NDArray[np.float16]:
         """From a track's excerpts: their mean vector, and how its halves differ. The shape is (2, values)."""

@@ -102,6 +102,7 @@ def log_mel(samples: Array) -> Array:
 
 class Musicnn(Encoder):
     PREFIX, MARK = "", "conv2d_7/kernel"
+    LAYERS, TRAINED_ON_MUSIC = 1, True
 
     def __init__(self, weights: Weights) -> None:
         # Arithmetic on numbers that are all but zero (denormals) is also many times slower.
@@ -126,7 +127,3 @@ class Musicnn(Encoder):
         frames = log_mel(samples)
         starts = np.linspace(0, len(frames) - PATCH, max(2, len(frames) // PATCH)).astype(int)
         return self.units(frames[starts[:, None] + np.arange(PATCH)]).mean(axis=0)
-
-    @staticmethod
-    def blocks(size: int) -> list[int]:
-        return [size]

@@ -81,6 +81,7 @@ def hidden_states(samples: Array, weights: Weights) -> list[Array]:
 
 class Whisper(Encoder):
     PREFIX, MARK = "model.encoder.", "conv1.weight"
+    LAYERS, TRAINED_ON_MUSIC = 3, False
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
@@ -89,7 +90,3 @@ class Whisper(Encoder):
         """The mean states half, three quarters and all of the way through the encoder."""
         states = hidden_states(samples, self._weights)
         return np.concatenate([states[(len(states) * q - 1) // 4].mean(axis=0) for q in (2, 3, 4)])
-
-    @staticmethod
-    def blocks(size: int) -> list[int]:
-        return [size // 3] * 3
