@@ -9,7 +9,6 @@ from organizer.cli.output import note, print_table, progress_bar, say, sureness
 from organizer.text import plural
 
 if TYPE_CHECKING:
-    from organizer.library.store import Library
     from organizer.library.tagging import Plan
     from organizer.library.tagging.report import Report, Skipped
     from organizer.library.tracks import TrackFilter
@@ -42,7 +41,7 @@ def command(
     method: MethodOption = None,
 ) -> None:
     """Put labels and confident guesses into the files' genre tags. Only a preview, unless --write is given."""
-    from organizer.library.tagging import plan_tags
+    from organizer.library.tagging import plan_tags, write_tags
 
     library = open_library(ctx)
     choices = {"include_unsure": include_unsure, "overwrite": overwrite, "mood": mood, "tidy": tidy}
@@ -52,7 +51,12 @@ def command(
     if not write:
         print_changes(plan)
         print_preview(plan)
-    elif write_and_report(library, plan).failed:
+        return
+    print_notes(plan)
+    with progress_bar("Tagging") as progress:
+        report = write_tags(library, plan, progress)
+    print_written(plan, report)
+    if report.failed:
         raise typer.Exit(3)
 
 
@@ -74,16 +78,6 @@ def print_preview(plan: "Plan") -> None:
     else:
         say("Nothing to write.")
     _print_left_out(plan, len(plan.skipped))
-
-
-def write_and_report(library: "Library", plan: "Plan") -> "Report":
-    from organizer.library.tagging import write_tags
-
-    print_notes(plan)
-    with progress_bar("Tagging") as progress:
-        report = write_tags(library, plan, progress)
-    print_written(plan, report)
-    return report
 
 
 def print_notes(plan: "Plan") -> None:

@@ -70,12 +70,31 @@ def _copy_in_kernel(source: int, start: int, length: int, target: int, at: int) 
     return done
 
 
-def checksum(source: BinaryIO, steps: list[Step] | None = None, *, like: bytes = b"") -> bytes:
-    """XXH3-128 of a file, or of what the steps make of it. SHA-256, if it is to be compared with such a digest."""
+def checksum(source: BinaryIO, *, like: bytes = b"") -> bytes:
+    """XXH3-128 of a file; SHA-256 if it is to be compared with such a digest, as journals of format 0001 hold."""
     digest = hashlib.sha256() if len(like) == 32 else xxh3_128()
-    for block in build(source, [Step(0, source.seek(0, os.SEEK_END))] if steps is None else steps):
+    for block in build(source, [Step(0, source.seek(0, os.SEEK_END))]):
         digest.update(block)
     return digest.digest()
+
+
+def both_checksums(source: BinaryIO, steps: list[Step]) -> tuple[bytes, bytes]:
+    """Of a file, and of what the steps make of it. A long span that both have is read once."""
+    own, built, done = xxh3_128(), xxh3_128(), 0
+
+    def feed(step: Step, *digests: xxh3_128) -> None:
+        for block in build(source, [step]):
+            for digest in digests:
+                digest.update(block)
+
+    for step in steps:
+        if step.length > _BLOCK and step.start >= done and not step.difference:
+            feed(Step(done, step.start - done), own)
+            feed(Step(step.start, step.length), own, built)
+            done, step = step.start + step.length, Step(0, 0, step.literal)
+        feed(step, built)
+    feed(Step(done, source.seek(0, os.SEEK_END) - done), own)
+    return own.digest(), built.digest()
 
 
 def file_checksum(path: str, *, like: bytes = b"") -> bytes:

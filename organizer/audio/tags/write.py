@@ -120,9 +120,10 @@ def stage_write(
 
         old_digest, reverse = patch.checksum(source), patch.pack(back)
         with open(temporary, "rb") as copy:
-            if patch.checksum(copy, patch.unpack(reverse)) != old_digest:
+            new_digest, undone_digest = patch.both_checksums(copy, patch.unpack(reverse))
+            if undone_digest != old_digest:
                 raise TagError("the copy did not read back as written")
-            new_digest, after = patch.checksum(copy), read_layers(copy)
+            after = read_layers(copy)
         with parsing():
             verify.check_tags(before, in_code_page(after, settings.code_page), edit)
             if not verify.same_audio(target, temporary, format):

@@ -12,8 +12,9 @@ from types import SimpleNamespace
 import pytest
 from tag_files import CODECS, encoded, write
 from tag_library import genre_of
+from xxhash import xxh3_128
 
-from organizer.audio.tags.atomic import sync_file
+from organizer.audio.tags import TagError, atomic
 from organizer.library.labels import read_labels
 from organizer.library.store import Library
 from organizer.library.store.errors import BusyError
@@ -251,8 +252,18 @@ def test_the_kernel_copies_what_it_can_and_a_plain_write_the_rest(tmp_path, monk
     twin = shutil.copy(path, tmp_path / "b.wav")
     write(twin, genre="Dub")
     monkeypatch.setattr(os, "copy_file_range", failing_later)
-    write(path, genre="Dub")
+    staged = write(path, genre="Dub")
     assert len(calls) == 2 and path.read_bytes() == twin.read_bytes()
+    assert staged.new_digest == xxh3_128(twin.read_bytes()).digest()
+
+
+def test_a_copy_that_the_disk_has_changed_is_not_put_in_place(tmp_path, monkeypatch):
+    path = encoded(tmp_path / "a.wav", "pcm_s16le", seconds=20)
+    original = path.read_bytes()
+    monkeypatch.setattr(atomic, "sync_file", lambda descriptor: os.pwrite(descriptor, b"noise", 500_000))
+    with pytest.raises(TagError, match="did not read back"):
+        write(path, genre="Dub")
+    assert path.read_bytes() == original and list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize("supported", [True, False])
@@ -263,5 +274,5 @@ def test_macos_is_asked_to_empty_the_drives_cache(monkeypatch, supported):
         mac.setitem(sys.modules, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=full_sync))
         mac.setattr(os, "fsync", calls.append)
         mac.setattr(sys, "platform", "darwin")
-        sync_file(7)
+        atomic.sync_file(7)
     assert calls == ([(7, 51)] if supported else [7])
