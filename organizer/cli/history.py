@@ -24,7 +24,13 @@ def command(
         print_json([asdict(entry) for entry in entries])
     elif entries:
         rows = (
-            (each.number, _when(each.time), each.kind, each.description + " (undone)" * each.undone) for each in entries
+            (
+                each.number,
+                _when(each.time),
+                each.kind,
+                each.description + f" [{each.track}]" * bool(each.track) + " (undone)" * each.undone,
+            )
+            for each in entries
         )
         print_table(["entry", "when", "changed", "what"], rows)
     else:

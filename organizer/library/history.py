@@ -1,6 +1,7 @@
 """List what the user has changed, and take back changes to labels, genres and ratings."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,6 +33,7 @@ class Entry:
     description: str
     tracks: int
     undone: bool
+    track: str | None = None  # The title, or else the file name, if it changed just one.
 
 
 @dataclass
@@ -48,6 +50,7 @@ def list_history(library: Library, limit: int | None = None) -> list[Entry]:
     runs = select(tag_runs.c.id, tag_runs.c.time, tag_runs.c.undone, files).order_by(tag_runs.c.id.desc())
     with library.read() as db:
         found = [_entry(row) for row in db.execute(select(steps).order_by(steps.c.id.desc()).limit(limit))]
+        _name_single_tracks(db, found)
         for number, time, undone, count in db.execute(runs.limit(limit)):
             found.append(Entry(number, time, "files", f"Tagged {plural(count, 'file')}.", count, undone))
     return sorted(found, key=lambda entry: -entry.number)[:limit]
@@ -90,6 +93,13 @@ def undo_step(library: Library, number: int | None = None) -> StepUndone | None:
 
 def _entry(step: Row[Any]) -> Entry:
     return Entry(step.id, step.time, step.kind, step.description, step.tracks, step.undone)
+
+
+def _name_single_tracks(db: Connection, entries: list[Entry]) -> None:
+    single = {entry.number: entry for entry in entries if entry.tracks == 1}
+    query = select(step_changes.c.step_id, tracks.c.title, tracks.c.path).where(among(step_changes.c.step_id, single))
+    for number, title, path in db.execute(query.where(tracks.c.id == step_changes.c.track_id)):
+        single[number].track = title or os.path.basename(os.fsdecode(path))
 
 
 def _revert(

@@ -147,6 +147,7 @@ def test_the_commands(library, cli):
         (2, "ratings", "Rated 1 track."),
         (1, "labels", "Labelled 6 tracks as Jazz."),
     ]
+    assert [each.track for each in list_history(library)] == [None, "00001.mp3", None]
     cli("undo", "--labels")
     assert set(label_texts(library).values()) == {"Jazz"}
     cli("undo", "1")
