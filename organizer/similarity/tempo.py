@@ -17,7 +17,7 @@ _LOOSE_BEAT, _STEADY_BEAT = 0.14, 0.19
 def beat_peaks(patterns: NDArray) -> NDArray[np.float32]:
     """From (tracks, bands, rates) to a row for each track: near 0 without a beat, and alike for alike tempi."""
     count, _, rates = patterns.shape
-    levels = np.log(patterns.astype(np.float32).reshape(count, _REGISTERS, -1, rates).mean(axis=2) + 1e-3)
+    levels = np.log(patterns.astype(np.float32).reshape(count, _REGISTERS, -1, rates).mean(axis=2).clip(0) + 1e-3)
     blur = np.exp(-0.5 * np.square(np.subtract.outer(np.arange(rates), np.arange(rates)) / _BROAD))
     sharpen = (np.eye(rates) - blur / blur.sum(axis=0)).astype(np.float32)
     return (levels.reshape(-1, rates) @ sharpen[:, _SLOWEST:]).reshape(count, -1)
