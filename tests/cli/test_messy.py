@@ -64,7 +64,7 @@ def test_the_main_job_and_the_page(tmp_path):
     assert other_fields(root, writable) == fields and b"".join(CUES) in tagged["Tags/v2.3.mp3"][0]
 
     playlists = state(out)
-    assert playlists.keys() == {"Drone_Ambient.m3u8", "_CON.m3u8", "Folk.m3u8"}
+    assert playlists.keys() == {"Drone_Ambient.m3u8", "_CON.m3u8", "Folk.m3u8", "Unsorted.m3u8"}
     lines = [line for content, *_ in playlists.values() for line in content.decode().splitlines() if line[0] != "#"]
     assert sorted(os.path.relpath(out / line, root) for line in lines) == sorted(messy.tracks - {LINE_BREAK, NOT_UTF8})
 

@@ -9,7 +9,7 @@ import os
 import struct
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
@@ -20,6 +20,7 @@ from organizer.audio.tags.errors import TagError
 
 _BLOCK = 1 << 17  # Stays in the processor's cache between reading and hashing.
 _ALIGNMENT = 1 << 17  # File systems share whole blocks only, and ZFS's are the largest.
+_WORTH_KEEPING = 1 << 10  # Longer than the scraps that match by chance inside a tag, shorter than an Ogg page.
 _PROBE = 6  # A shorter match saves less than the step that refers to it costs.
 _STEP = struct.Struct("<qQII")
 
@@ -117,6 +118,37 @@ def plan_steps(source: BinaryIO, length: int, splices: list[Splice]) -> tuple[li
         back += [Step(new_at, len(data), b"", _subtract(data, old))] if is_table else _matches(old, data, new_at)
         old_at, new_at = end, new_at + len(data)
     return [*forward, Step(old_at, length - old_at)], [*back, Step(new_at, length - old_at)]
+
+
+def as_splices(source: BinaryIO, patches: Iterable[list[Step]]) -> list[Splice]:
+    """What these patches do to the source when one is applied after the other."""
+    length = source.seek(0, os.SEEK_END)
+    steps = [Step(0, length)]
+    for later in patches:
+        steps = [part for step in later for part in _through(source, steps, step)]
+    splices: list[Splice] = []
+    between: list[Step] = []
+    at = 0
+    for step in steps:
+        if step.length >= _WORTH_KEEPING and step.start >= at:
+            splices.append(Splice(at, step.start, b"".join(build(source, between))))
+            at, between = step.start + step.length, []
+        else:
+            between.append(step)
+    return [*splices, Splice(at, length, b"".join(build(source, between)))]
+
+
+def _through(source: BinaryIO, earlier: list[Step], step: Step) -> list[Step]:
+    """A step on the result of the earlier ones, as steps on the source. Each of those has a span or a literal only."""
+    parts, at = [], 0
+    for start, length, literal, _ in earlier:
+        first, last = max(step.start - at, 0), min(step.start + step.length - at, length + len(literal))
+        if first < last:
+            parts.append(Step(0, 0, literal[first:last]) if literal else Step(start + first, last - first))
+        at += length + len(literal)
+    if step.difference:
+        parts = [Step(0, 0, _subtract(b"".join(build(source, parts)), step.difference))]
+    return [*parts, Step(0, 0, step.literal)]
 
 
 def pack(steps: list[Step]) -> bytes:

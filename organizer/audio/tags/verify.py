@@ -17,7 +17,7 @@ from organizer.audio.tags.edit import Edit
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, OGG_CODECS, Format, identify
 from organizer.audio.tags.genre_codes import genre_names
-from organizer.audio.tags.layers import Layer
+from organizer.audio.tags.layers import Layer, parsing
 from organizer.audio.tags.read import KEYS, summarise
 from organizer.audio.tags.trailers import find_trailers
 
@@ -47,7 +47,14 @@ _DEMUXERS = {
 }
 
 
-def check_tags(before: list[Layer], after: list[Layer], edit: Edit) -> None:
+def check_copy(original: str, copy: str, format: Format, edit: Edit, before: list[Layer], after: list[Layer]) -> None:
+    with parsing():
+        _check_tags(before, after, edit)
+        if not _same_audio(original, copy, format):
+            raise TagError("writing would have changed the audio as FFmpeg reads it")
+
+
+def _check_tags(before: list[Layer], after: list[Layer], edit: Edit) -> None:
     """The new values are the ones that a reader finds, and every other field of every tag is as it was."""
     values, old_tags, new_tags = edit.values, summarise(before), summarise(after)
     for field, texts in values.items():
@@ -93,7 +100,7 @@ def _comparable(value: Any) -> Any:
     return (type(value), _comparable(vars(value))) if hasattr(value, "__dict__") else value
 
 
-def same_audio(original: str, copy: str, format: Format) -> bool:
+def _same_audio(original: str, copy: str, format: Format) -> bool:
     """An MP4 file's index gives the place of every packet, so reading them all is needed only if the indexes differ."""
     if format is Format.MP4 and audio_digest(original, format, by_index=True) == audio_digest(
         copy, format, by_index=True

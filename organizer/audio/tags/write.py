@@ -44,6 +44,15 @@ _EDITORS: dict[Format, Callable[[Edit, int, Carried], None]] = {
 }
 
 
+class Rollback(NamedTuple):
+    """The way back through a series of writes, for a file that is still as the last one left it."""
+
+    written: bytes
+    original: bytes
+    # Their reverse patches, the last first.
+    patches: list[bytes]
+
+
 class Fields(NamedTuple):
     """What to give the genre, the mood or both."""
 
@@ -101,11 +110,12 @@ def stage_write(
     settings: TagSettings,
     overwrite: Collection[str] = (),
     approve: Callable[[os.stat_result, Tags], None] | None = None,
+    rollback: Rollback | None = None,
 ) -> Staged:
     """Stage new fields. `target` is no symbolic link.
 
     `approve` sees the file as it is now, and may raise. An old value that it was not shown is replaced only in the
-    fields named by `overwrite`.
+    fields named by `overwrite`. If the `rollback` fits, it gives the fields their values, and the file its old bytes.
     """
     with _staging(target, temporary, settings) as (source, status):
         shown = summarise(layers := read_layers(source))
@@ -114,7 +124,10 @@ def stage_write(
         before = in_code_page(layers, settings.code_page)
         format, edit = _edit(source, fields, settings, carry_over(before, fields.values))
         _check_displaced(edit, shown, overwrite)
-        forward, back = patch.plan_steps(source, status.st_size, edit.splices)
+        if rollback and patch.checksum(source, like=rollback.written) != rollback.written:
+            rollback = None
+        splices = patch.as_splices(source, map(patch.unpack, rollback.patches)) if rollback else edit.splices
+        forward, back = patch.plan_steps(source, status.st_size, splices)
         fill = partial(patch.write, source, forward)
         atomic.write_copy(target, status, temporary, fill, keep_mtime=settings.keep_mtime)
 
@@ -124,10 +137,10 @@ def stage_write(
             if undone_digest != old_digest:
                 raise TagError("the copy did not read back as written")
             after = read_layers(copy)
-        with parsing():
-            verify.check_tags(before, in_code_page(after, settings.code_page), edit)
-            if not verify.same_audio(target, temporary, format):
-                raise TagError("writing would have changed the audio as FFmpeg reads it")
+        if not rollback:
+            verify.check_copy(target, temporary, format, edit, before, in_code_page(after, settings.code_page))
+        elif patch.file_checksum(temporary, like=rollback.original) != rollback.original:
+            raise TagError("the copy did not read back as the original")
         old_fields = _old_fields(edit, shown)
         return Staged(
             target, temporary, status, summarise(after), old_digest, new_digest, reverse, old_fields, edit.joined

@@ -20,7 +20,7 @@ from organizer.library.store.journal_schema import tag_runs, tag_writes
 from organizer.library.store.schema import tracks
 from organizer.library.store.steps import next_number
 from organizer.library.tagging.batches import exclusive, replace_files, settle_if_idle, update_tracks
-from organizer.library.tagging.journal import Field, Purpose, same_value
+from organizer.library.tagging.journal import Field, Purpose, rollback_of, same_value
 from organizer.library.tagging.report import Report, Skipped
 from organizer.library.tagging.rules import Choices, GenreRules, MoodRules, Reason, Wanted
 from organizer.library.tracks import Track, TrackFilter, list_tracks
@@ -41,6 +41,8 @@ class Change:
     overwrite: set[str]
     # Of the genre: "own" is a label or guess, "tidy" respells the file's, "restore" puts back what it had before.
     purpose: Purpose = "own"
+    # The rows in the journal that it takes back, if that is all it does.
+    takes_back: tuple[int, ...] = ()
 
     @property
     def values(self) -> dict[str, str]:
@@ -153,7 +155,8 @@ def _combine(track: Track, wanted: dict[Field, Wanted]) -> Change:
     values = {name: texts for each in wanted.values() for name, texts in each.fields.values.items()}
     first = next(iter(wanted.values()))
     overwrite: set[str] = {name for name, each in wanted.items() if each.overwrite}
-    return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose)
+    takes_back = first.takes_back if len(wanted) == 1 else ()
+    return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose, takes_back)
 
 
 def _check_file(change: Change, settings: TagSettings, *, look_inside: bool) -> set[str]:
@@ -181,7 +184,7 @@ def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *
             if refuse_stale and plan.stamp != plan_stamp(db):
                 raise StalePlan("Labels, moods or files have changed since this preview. Look at the new one first.")
             planned = [change.track_id for change in plan.changes]
-            writer = _Writer(library.settings.tags, planned, _run_to_finish(db, planned))
+            writer = _Writer(library, planned, _run_to_finish(db, planned))
         report = replace_files(library, plan.changes, writer.stage, writer.announce, progress)
         if plan.changes:
             with library.write() as db:
@@ -205,17 +208,26 @@ class _AlreadyThere(Exception):
 
 @dataclass
 class _Writer:
-    settings: TagSettings
+    library: Library
     planned: list[int]
     run_id: int | None
     # Tags that are not what the library thought. An editor that keeps a file's size and time hides them from the scan.
     surprises: dict[int, Tags] = field(default_factory=dict)
 
     def stage(self, change: Change, target: str, temporary: str) -> Staged | None:
-        approve = partial(self._approve, change)
+        rollback = None
+        if change.takes_back:
+            with self.library.read() as db:
+                rollback = rollback_of(db, change.takes_back)
         try:
             return stage_write(
-                target, temporary, change.fields, settings=self.settings, overwrite=change.overwrite, approve=approve
+                target,
+                temporary,
+                change.fields,
+                settings=self.library.settings.tags,
+                overwrite=change.overwrite,
+                approve=partial(self._approve, change),
+                rollback=rollback,
             )
         except _AlreadyThere:
             return None
@@ -224,7 +236,7 @@ class _Writer:
         track = change.track
         if (tags.genre, tags.mood) != (track.file_genre, track.file_mood):
             self.surprises[track.id] = tags
-            separator = self.settings.separator
+            separator = self.library.settings.tags.separator
             if all(same_value(getattr(tags, name), value, separator) for name, value in change.values.items()):
                 raise _AlreadyThere
         if track.id in self.surprises or (status.st_size, status.st_mtime_ns) != (track.size, track.mtime_ns):

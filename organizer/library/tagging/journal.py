@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select, true
 
 from organizer.audio.tags.genre_codes import single_genres
 from organizer.audio.tags.patch import file_checksum
-from organizer.audio.tags.write import Fields
+from organizer.audio.tags.write import Fields, Rollback
 from organizer.library.store.genre_table import current_names
 from organizer.library.store.journal_schema import plugin_writes, tag_writes
 from organizer.library.store.schema import tracks
@@ -72,12 +73,22 @@ class Write(NamedTuple):
     previous: "Write | None" = None
 
     @property
-    def first(self) -> "Write":
-        """The write that began this unbroken series of ours."""
-        write = self
-        while write.previous:
-            write = write.previous
-        return write
+    def series(self) -> "list[Write]":
+        """This write and those of ours that led up to it, the last first."""
+        writes = [self]
+        while previous := writes[-1].previous:
+            writes.append(previous)
+        return writes
+
+
+def rollback_of(db: Connection, write_ids: Sequence[int]) -> Rollback | None:
+    """The way back through these writes, if they changed nothing but the genre and nothing came between them."""
+    query = select(*tag_writes.c["mood", "old_digest", "new_digest", "reverse"]).order_by(tag_writes.c.id.desc())
+    writes = db.execute(query.where(tag_writes.c.id.in_(write_ids))).all()
+    unbroken = all(later.old_digest == earlier.new_digest for later, earlier in pairwise(writes))
+    if not unbroken or any(write.mood for write in writes):
+        return None
+    return Rollback(writes[0].new_digest, writes[-1].old_digest, [write.reverse for write in writes])
 
 
 class History:

@@ -43,6 +43,8 @@ class Wanted(NamedTuple):
     purpose: Purpose = "own"
     # Even a value that the preview could not show may go.
     overwrite: bool = False
+    # For "restore": the rows in the journal that it takes back.
+    takes_back: tuple[int, ...] = ()
 
 
 def as_read(texts: Sequence[str]) -> str | None:
@@ -115,7 +117,8 @@ class GenreRules:
         # A label that went with a purged track was not taken back.
         if not (labelled and not track.genres) and (not source.labelled or self._history.is_purged(source)):
             return None
-        before = source.first.old_genre
+        series = source.series
+        before = series[-1].old_genre
         if has_guess and not labelled and (self._choices.overwrite or not (before and self._holds_a_genre(before))):
             return None
         if before == track.file_genre:
@@ -123,7 +126,8 @@ class GenreRules:
         undone = self._history.undone.get(track.id)
         if self._choices.automatic and undone and undone.purpose == "restore":
             return Reason.UNDONE
-        return Wanted(fields_before(self._db, source.first.id).only(["genre"]), "restore")
+        fields = fields_before(self._db, series[-1].id).only(["genre"])
+        return Wanted(fields, "restore", takes_back=tuple(write.id for write in series))
 
     def _is_there(self, names: tuple[str, ...], in_file: str | None, source: Write | None, is_ours: bool) -> bool:
         listed, joined = self._forms(names)

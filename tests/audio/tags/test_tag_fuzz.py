@@ -60,6 +60,9 @@ def test_a_patch_leads_there_and_back(parts):
     forward, back = patch.plan_steps(io.BytesIO(old), len(old), splices)
     assert b"".join(patch.build(io.BytesIO(old), forward)) == new
     assert b"".join(patch.build(io.BytesIO(new), patch.unpack(patch.pack(back)))) == old
+    for patches, result in ([back], old), ([back, forward], new):
+        steps, _ = patch.plan_steps(io.BytesIO(new), len(new), patch.as_splices(io.BytesIO(new), patches))
+        assert b"".join(patch.build(io.BytesIO(new), steps)) == result
 
 
 def seed_file(path, kind):
@@ -70,7 +73,9 @@ def seed_file(path, kind):
         return wave(info(IGNR=b"Old", ICMT=MARK), riff_chunk(b"id3 ", id3v2(3, frames)))
     if kind == "dsf":
         return dsf()[:20] + len(dsf()).to_bytes(8, "little") + dsf()[28:] + id3v2(3, frames)
-    return encoded(path, CODECS[kind], {"genre": "Old", "comment": MARK.decode()}).read_bytes()
+    return encoded(
+        path, (CODECS | {"webm": "libopus", "mov": "aac"})[kind], {"genre": "Old", "comment": MARK.decode()}
+    ).read_bytes()
 
 
 def mutate(data, chance):
@@ -82,7 +87,9 @@ def mutate(data, chance):
     return bytes(data[: chance.choice([None] * 9 + [chance.randrange(len(data))])])
 
 
-@pytest.mark.parametrize("kind", ["mp3", "wav", "dsf", "flac", "oga", "opus", "m4a", "wma", "aiff", "wv"])
+@pytest.mark.parametrize(
+    "kind", ["mp3", "wav", "dsf", "flac", "oga", "opus", "m4a", "wma", "aiff", "wv", "webm", "mov"]
+)
 def test_a_damaged_file_is_preserved_or_refused(tmp_path, kind):
     path, chance = tmp_path / f"a.{kind}", random.Random(kind)
     seed, written = seed_file(path, kind), 0

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from tag_files import ape, bare_mp3, encoded, frame, id3v1, id3v2, taglib_tags, write
+from tag_files import CODECS, ape, bare_mp3, encoded, frame, id3v1, id3v2, taglib_tags, write
 from tag_library import genre_of
 
 from organizer.errors import OrganizerError
@@ -84,6 +84,27 @@ def test_what_was_there_comes_back_when_the_label_goes_unless_a_guess_may_replac
     assert [shelf.tag().changed for _ in range(2)] == [1, 0] and genre_of(path) == after
     undo_last(shelf.library)
     assert not shelf.tag(automatic=True).changed and path.read_bytes() == labelled
+
+
+def test_a_file_that_nobody_else_changed_comes_back_byte_for_byte(shelf):
+    paths = [encoded(shelf.folder / f"a.{suffix}", codec, seconds=2) for suffix, codec in CODECS.items()]
+    paths.append(encoded(shelf.folder / "b.m4a", "aac", {"genre": "Pop"}, movflags="faststart"))
+    edited = shelf.add("edited.mp3", "Pop")
+    original = shelf.contents()
+    for genre in "Dub", "A longer name; Two":
+        for path in [*paths, edited]:
+            shelf.index(path)
+            shelf.label(path, genre)
+        shelf.tag()
+    write(edited, mood="Mine")
+    shelf.index(edited)
+    labelled = shelf.contents()
+    unlabel(shelf, *paths, edited)
+    shelf.tag()
+    assert shelf.contents() | {edited: b""} == original | {edited: b""}
+    assert taglib_tags(edited) == {"TITLE": ["Title"], "GENRE": ["Pop"], "MOOD": ["Mine"]}
+    undo_last(shelf.library)
+    assert shelf.contents() == labelled
 
 
 def test_a_genre_that_came_back_is_theirs_again(shelf):
