@@ -38,6 +38,8 @@ def perturbed_artist(real: np.ndarray, count: int, random: np.random.Generator) 
     for field in ("descriptor", "fluctuation", "histogram"):
         a, b, c, d, e, f = (real[field][rows] for rows in (main, second, *album, *track))
         records[field] = 0.75 * a + 0.25 * b + 0.2 * (c - d) + 0.35 * (e - f)
+    for field in ("fluctuation", "histogram"):
+        records[field] = records[field].clip(0)
     records["signature"][..., 1:20] += random.normal(0, 2, (count, 1, 19)) + random.normal(0, 1.5, (count, 30, 19))
     return records, int(main)
 
