@@ -8,6 +8,7 @@ Times are processor seconds. Each command is a new process; the functions are ca
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 from large_library import ARTIST, GENRES, add_tracks, make_library, read_real
-from scan import Cost, run
+from scan import Cost
 from sqlalchemy import select, update
 
 from organizer.library.adopt import preview_adoption
@@ -44,12 +45,19 @@ warm_up(Library(sys.argv[1]))"""
 Timings = Iterator[tuple[str, Cost]]
 
 
+def python(*arguments: object) -> Cost:
+    """By way of a small process, since a child's peak memory starts at that of its parent."""
+    launch = "import sys; from scan import run; print(*run(sys.executable, *sys.argv[1:]))"
+    command = [sys.executable, "-c", launch, *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command, cwd=Path(__file__).parent).split()))
+
+
 def organizer(path: Path, *arguments: object) -> Cost:
-    return run(sys.executable, "-m", "organizer", "--library", path, *arguments)
+    return python("-m", "organizer", "--library", path, *arguments)
 
 
 def growth(path: Path, real: np.ndarray) -> Timings:
-    yield "first build", run(sys.executable, "-c", BUILD, path)
+    yield "first build", python("-c", BUILD, path)
     yield "list -n 20", organizer(path, "list", "-n", 20)
     with Library(path) as library:
         add_tracks(library, real, 10)

@@ -38,6 +38,8 @@ class Encoded(NamedTuple):
 
 # Each encoder is a measure of its own: "deep", "deep 2" and so on.
 Deep = Sequence[Encoded]
+# An array of `RECORD`, or its fields by name.
+Records = NDArray | Mapping[str, NDArray]
 
 
 def _signature_sketch(signatures: NDArray) -> NDArray:
@@ -58,13 +60,13 @@ def _signature_sketch(signatures: NDArray) -> NDArray:
     return np.hstack([centre / usual, root.reshape(len(root), -1), 0.7 * (shares * np.log(variances)).sum(axis=1)])
 
 
-def raw_values(measure: str, records: NDArray) -> NDArray:
+def raw_values(measure: str, records: Records) -> NDArray:
     """One row per record for "tempo" or one of the paper's three measures."""
     if measure == "tempo":
         return beat_peaks(records["fluctuation"])
     if measure == "mfcc-emd":
         return _signature_sketch(records["signature"])
-    return records[measure].reshape(len(records), -1)
+    return records[measure].reshape(len(records[measure]), -1)
 
 
 def _fit_encoder(encoded: Encoded) -> Projection:
@@ -146,7 +148,7 @@ class Fusion:
         span = slice(self.columns[names[0]].start, self.columns[names[-1]].stop)
         return vectors[:, span] / np.float32(sum(self.weights[name] for name in names) ** 0.5)
 
-    def embed(self, records: NDArray, deep: Deep) -> NDArray[np.float32]:
+    def embed(self, records: Records, deep: Deep) -> NDArray[np.float32]:
         """`deep` must have the encoders that the fusion was fitted with, in the same order."""
         plain = self._plain_parts(records)
         parts = [plain * np.float32(sum(self.weights[name] for name in self.weights if name in _PLAIN) ** 0.5)]
@@ -157,9 +159,9 @@ class Fusion:
             parts.append(unit(part) * np.float32(self.weights[name] ** 0.5))
         return np.hstack(parts)
 
-    def _plain_parts(self, records: NDArray) -> NDArray[np.float32]:
+    def _plain_parts(self, records: Records) -> NDArray[np.float32]:
         """The fusion of the measures that need no encoder."""
-        parts = [np.zeros((len(records), 0), np.float32)]
+        parts = [np.zeros((len(records["descriptor"]), 0), np.float32)]
         for measure, share in _shares({name: self.weights[name] for name in self.weights if name in _PLAIN}).items():
             projection = self.projections[measure]
             if measure == "descriptor":

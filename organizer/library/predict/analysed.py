@@ -148,7 +148,7 @@ def read_analyses(library: Library, db: Connection, kind: str, ids: NDArray | No
     joined = tracks.outerjoin(analyses, (analyses.c.audio_id == tracks.c.audio_id) & _current(library, kind))
     query = select(tracks.c.id, analyses.c.data).select_from(joined).order_by(tracks.c.id)
     rows = db.execute(query if ids is None else query.where(among(tracks.c.id, ids)))
-    return {id_: data for id_, data in rows if data}
+    return {id_: data for id_, data in rows.all() if data}
 
 
 def _stored(library: Library, db: Connection, ids: NDArray) -> list[bytes]:
@@ -159,6 +159,13 @@ def _stored(library: Library, db: Connection, ids: NDArray) -> list[bytes]:
 def read_records(library: Library, db: Connection, ids: NDArray) -> NDArray:
     """The fields of `RECORD` for each of `ids`, which must all be analysed."""
     return unpack(_stored(library, db, ids))
+
+
+def read_measured(library: Library, db: Connection, ids: NDArray) -> dict[str, NDArray]:
+    """As `read_records` in half the time, without the second row of the descriptor, which only a fit needs."""
+    stored = _stored(library, db, ids)
+    names: list[Field] = ["fluctuation", "histogram", "signature"]
+    return {"descriptor": unpack_field(stored, "means")[:, None]} | {name: unpack_field(stored, name) for name in names}
 
 
 def read_deep(library: Library, db: Connection, ids: NDArray) -> list[Encoded]:

@@ -18,6 +18,7 @@ from organizer.library.predict.analysed import (
     read_analyses,
     read_deep,
     read_field,
+    read_measured,
     read_records,
 )
 from organizer.library.predict.changes import find_changes
@@ -114,7 +115,7 @@ def fit_fusion(library: Library, db: Connection, ids: NDArray, measures: list[st
 def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDArray[np.float32]:
     deep = "deep" in fusion.projections
     parts = [
-        fusion.embed(read_records(library, db, chunk), read_deep(library, db, chunk) if deep else [])
+        fusion.embed(read_measured(library, db, chunk), read_deep(library, db, chunk) if deep else [])
         for chunk in in_chunks(ids)
     ]
     return np.vstack(parts)
