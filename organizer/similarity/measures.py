@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from organizer.features.layout import BLOCKS
+from organizer.similarity.agreement import deserved_share
 from organizer.similarity.gaps import GapFiller
 from organizer.similarity.geometry import Projection, bounded, fit_blocks, fit_flattened, fit_plain, unit
 from organizer.similarity.tempo import beat_peaks, steadiness
 
 # Chosen with benchmarks/accuracy.py. Those of "tempo" and "deep" are the most that a library gives them.
-WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "tempo": 0.15, "deep": 0.55}
+WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "tempo": 0.15, "deep": 0.65}
 _SIZES = {"mfcc-emd": 48, "fluctuation": 24, "histogram": 24, "tempo": 32}  # dimensions
 _PLAIN = WEIGHTS.keys() - {"deep"}
 
@@ -29,11 +30,6 @@ class Encoded(NamedTuple):
     architecture: str
     rows: NDArray[np.intp]
     values: NDArray
-
-    def take(self, rows: NDArray) -> "Encoded":
-        """For `records[rows]`."""
-        kept = np.flatnonzero(np.isin(rows, self.rows))
-        return Encoded(self.architecture, kept, self.values[np.searchsorted(self.rows, rows[kept])])
 
 
 # Each encoder is a measure of its own: "deep", "deep 2" and so on.
@@ -117,7 +113,9 @@ class Fusion:
                 others, vectors = plain[encoded.rows], unit(projections[name](encoded.values[:, 0]))
                 gram = others.T @ others + np.eye(others.shape[1], dtype=np.float32)
                 stand_ins[name] = np.linalg.solve(gram, others.T @ vectors)
-                weights[name] = WEIGHTS["deep"] / len(deep) ** 0.5
+                share = deserved_share(others, vectors) if "descriptor" in projections else 1
+                # Encoders hear partly the same, so together they count for less than their sum.
+                weights[name] = WEIGHTS["deep"] * share / len(deep) ** 0.5
         return cls(projections, _shares(weights), fill_gaps, stand_ins)
 
     @classmethod
