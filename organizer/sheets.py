@@ -42,7 +42,7 @@ class Row:
     def number(self, column: str) -> float:
         """A finite number with a decimal point or comma. The error leaves naming the row to `Sheet.refuse`."""
         try:
-            value = float(self[column].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = float(fold(self[column]).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):

@@ -56,8 +56,8 @@ class Locator:
         columns = tracks.c["path", "id", "missing", "audio_id", "size", "duration", "artist", "album"]
         self._tracks = {os.fsdecode(row[0]): Stored(*row[1:]) for row in db.execute(select(*columns)).all()}
         self._roots = known_folders(db)
-        self._spellings = cache(lambda folder: list(dict.fromkeys(spellings(folder))))
-        self._is_inside = cache(lambda folder: enclosing(os.path.realpath(folder), self._roots) not in (None, folder))
+        self._spellings, self._is_folder = cache(self._other_spellings), cache(os.path.isdir)
+        self._is_among_music = cache(self._holds_part_of_a_scan)
         self.moved: list[tuple[str, str]] = []  # The folders that `find_all` took to have moved: (old, new).
 
     def find(self, path: str) -> Found:
@@ -67,23 +67,23 @@ class Locator:
             return self._only(hits, path)
         raise not_in_library(place if os.path.lexists(place) else path)
 
-    def find_all(self, entries: Sequence[Entry]) -> list[Found | OrganizerError]:
+    def find_all(self, entries: Sequence[Entry], starts: Sequence[str] = ()) -> list[Found | OrganizerError]:
         """The tracks of each entry, or why there are none.
 
-        A path may be relative to its list, a scanned folder or the working folder, or lie where the collection used
+        A path may be relative to its list, a scanned folder or one of `starts`, or lie where the collection used
         to be if `Moves` finds evidence of that. An audio id finds a track whatever has become of its path.
         """
         places = [_place(entry) for entry in entries]
-        hits = [self._among([place]) for place in places]
+        hits = [[place] if place in self._tracks else self._among([place]) for place in places]
         anchored = {
             entry.base for entry, hit in zip(entries, hits, strict=True) if hit and not _is_absolute(entry.path)
         }
         for n, entry in enumerate(entries):
             if not hits[n] and not _is_absolute(entry.path):
-                hits[n] = self._from_other_folders(entry, places[n], entry.base in anchored)
+                hits[n] = self._from_other_folders(entry, places[n], starts, entry.base in anchored)
 
         # A file that exists but is not in the library has not moved.
-        lost = [n for n, place in enumerate(places) if not hits[n] and place and not os.path.lexists(place)]
+        lost = [n for n, place in enumerate(places) if not hits[n] and place and not self._exists(place)]
         namesakes: dict[int, list[str]] = {}
         if lost:
             in_place = [(self._listed(entry), hit[0]) for entry, hit in zip(entries, hits, strict=True) if hit]
@@ -133,12 +133,14 @@ class Locator:
             )
         raise NotInLibrary(f"{entry.path} is not in the library, and there is no such file or folder.")
 
-    def _from_other_folders(self, entry: Entry, place: str, others_are_beside: bool) -> list[str]:
-        """Take a relative path from the scanned folders and the working folder, if it is not meant for its list's."""
+    def _from_other_folders(
+        self, entry: Entry, place: str, starts: Sequence[str], others_are_beside: bool
+    ) -> list[str]:
+        """Take a relative path from the scanned folders and `starts`, unless it is meant for its list's own folder."""
         meant_for_here = others_are_beside or not distinctive_names(loose_parts(entry.path))
-        if not place or (self._is_inside(entry.base) and meant_for_here):
+        if not place or (self._is_among_music(entry.base) and meant_for_here):
             return []
-        hits = self._among([os.path.abspath(os.path.join(start, entry.path)) for start in [*self._roots, os.getcwd()]])
+        hits = self._among([os.path.abspath(os.path.join(start, entry.path)) for start in [*self._roots, *starts]])
         if hits and os.path.isfile(place):  # The unscanned file beside the list is meant, so only its copy will do.
             return [hit for hit in hits if hit in self._tracks and self._tracks[hit].size == os.path.getsize(place)]
         return hits
@@ -146,7 +148,7 @@ class Locator:
     def _listed(self, entry: Entry) -> Listed:
         absolute = _is_absolute(entry.path)
         # A list that lies among the music says by its own place whose files it means.
-        path = _place(entry) if not absolute and self._is_inside(entry.base) else entry.path
+        path = _place(entry) if not absolute and self._is_among_music(entry.base) else entry.path
         start = "/" if absolute or path != entry.path else entry.base + "/"
         return Listed((start, *loose_parts(path)), path, entry.size, entry.seconds)
 
@@ -156,13 +158,28 @@ class Locator:
                 return hits
         return []
 
+    def _exists(self, place: str) -> bool:
+        """Asks the disk once for a folder that is gone, not once for each of its files."""
+        return self._is_folder(os.path.dirname(place)) and os.path.lexists(place)
+
+    def _other_spellings(self, folder: str) -> list[str]:
+        above, name = os.path.split(folder)
+        if name and not self._exists(folder):
+            return [os.path.join(spelling, name) for spelling in self._spellings(above)]
+        return [spelling for spelling in dict.fromkeys(spellings(folder)) if spelling != folder]
+
+    def _holds_part_of_a_scan(self, folder: str) -> bool:
+        """As an album's folder does, unlike a scanned folder itself or one that has only playlists."""
+        names = [folder, *self._spellings(folder)]
+        return any(name in self._folders and enclosing(name, self._roots) not in (None, name) for name in names)
+
     def _exactly(self, place: str) -> list[str]:
         return [place] if place in self._tracks or place in self._folders else []
 
     def _through_links(self, place: str) -> list[str]:
         folder, name = os.path.split(place)
         names = [os.path.join(spelling, name) for spelling in self._spellings(folder)]
-        if os.path.islink(place):
+        if self._is_folder(folder) and os.path.islink(place):
             names.append(os.path.realpath(place))
         return [hit for spelling in names for hit in self._exactly(spelling)][:1]
 

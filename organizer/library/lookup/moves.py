@@ -22,12 +22,14 @@ Parts = tuple[str, ...]  # As from `loose_parts`.
 MOST_NAMESAKES = 4  # An ending that more stored paths share suggests nothing.
 SEVERAL_NAMES = 5  # Two collections share a title or two by chance, but not this many in the same places.
 MORE_THAN_AN_ALBUM = 40  # Two recordings of one work share all their titles, but not this many.
+_ENOUGH = 2000  # Paths to look at for the evidence of one move; far more than any of the rules asks for.
 SAME_LENGTH_SECONDS = 3  # Playlists round to whole seconds, and decoders differ by an encoder's padding.
 
 _NUMBERING = re.compile(r"\b(audio ?track|track|titel|piste|pista|cd|dis[ck]|side|vol(ume)?|part)(?![a-z])|[\W\d_]+")
+_COLLECTION = re.compile(r"(my)?(music|musik|musique|musica|música|songs|tracks|audio|mp|library|media)")
 _COMMON = re.compile(
     r"live|intro|outro|interlude|skit|bonus|demos?|remix(es)?|mix(es)?|(thevery|the)?bestof|(greatest)?hits|unplugged"
-    r"|music|musik|musique|musica|songs?|tracks|albums|audio|mp|flac|wav|old|unsorted|inbox|ep|lp|[a-z]"
+    rf"|{_COLLECTION.pattern}|song|albums|flac|wav|old|unsorted|inbox|ep|lp|[a-z]"
 )
 
 
@@ -145,6 +147,7 @@ class Moves:
                 settled |= {(move.old, root): support for root in reached}
 
     def _has_evidence(self, move: _Move, matches: list[_Match], of_most_paths: bool, lengths_agree: bool) -> bool:
+        matches = matches[:_ENOUGH]
         endings = [listed.parts[len(move.old) :] for listed, _ in matches]
         names = distinctive_names(name for ending in endings for name in ending)
         if sum(self._is_someone_elses(move, *match) for match in matches) * 2 > len(matches):
@@ -154,8 +157,11 @@ class Moves:
             files = [ending for ending, (_, path) in zip(endings, matches, strict=True) if path in self._tracks]
             folders = distinctive_names(name for ending in files for name in ending[:-1])
             return lengths_agree and (len(names) > MORE_THAN_AN_ALBUM or (of_most_paths and len(folders) > 1))
-        # The paths agree all the way up to the scanned folder, and perhaps on its name too.
-        same_folder = move.new not in self._roots and any(_words(ending[0]) for ending in endings)
+        # The paths agree all the way up to the scanned folder. Was the old folder a whole collection too?
+        if move.new in self._roots:
+            same_folder = len(move.old) > 1 and bool(_COLLECTION.fullmatch(_words(move.old[-1])))
+        else:
+            same_folder = any(_words(ending[0]) for ending in endings)
         return (
             (of_most_paths and (len(names) > 1 or same_folder or len(matches) > MORE_THAN_AN_ALBUM))
             or len(names) >= SEVERAL_NAMES
@@ -193,7 +199,7 @@ class Moves:
         backwards = parts[::-1]
         at = bisect_left(self._backwards, backwards)
         neighbours = self._backwards[max(at - 1, 0) : at + 1]
-        length = max((len(os.path.commonprefix([backwards, each])) for each in neighbours), default=0)
+        length = max((_shared_start(backwards, each) for each in neighbours), default=0)
         first = bisect_left(self._backwards, backwards[:length])
         following = self._backwards[first : first + MOST_NAMESAKES + 1] if length else []
         return length, [each[::-1] for each in following if each[:length] == backwards[:length]]
@@ -216,6 +222,13 @@ def _is_uncommon(name: str) -> bool:
 
 def _words(name: str) -> str:
     return _NUMBERING.sub("", re.sub(r"\.\w{2,4}$", "", name))
+
+
+def _shared_start(one: Parts, other: Parts) -> int:
+    length = 0
+    while length < len(one) and length < len(other) and one[length] == other[length]:
+        length += 1
+    return length
 
 
 def _above(path: str, levels: int) -> str:

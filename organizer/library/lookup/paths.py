@@ -48,7 +48,7 @@ def at_or_under(path: str, column: ColumnElement[bytes] = tracks.c.path) -> Colu
 def loose_parts(path: str) -> tuple[str, ...]:
     """A path's names, whatever system wrote it: either slash, any letter case, NFC or NFD, "?" for stray bytes."""
     text = unicodedata.normalize("NFC", path).casefold().encode(errors="replace").decode()
-    return tuple(name for name in text.replace("\\", "/").split("/") if name not in ("", "."))
+    return tuple([name for name in text.replace("\\", "/").split("/") if name and name != "."])
 
 
 def shared_ending(path: str, other: str) -> int:

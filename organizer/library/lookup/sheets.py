@@ -29,8 +29,8 @@ def locate_rows(
     rows = [row for row in sheet.rows if row["path"]]
     for row in rows:
         row.cells["path"] = as_file_name(row["path"])
-    located = []
-    for row, found in zip(rows, locator.find_all([Entry(r["path"], base, r["audio_id"]) for r in rows]), strict=True):
+    located, entries = [], [Entry(row["path"], base, row["audio_id"]) for row in rows]
+    for row, found in zip(rows, locator.find_all(entries, [os.getcwd()]), strict=True):
         try:
             value = parse(row)
             if isinstance(found, OrganizerError):

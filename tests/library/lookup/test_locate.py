@@ -33,6 +33,7 @@ def locate(library, stored, entries, roots=("/m",), base="/lists"):
     [
         ([], "D:\\Music", "/m", under("Ana/Blue", DISC[:1])),
         ([], "/Volumes/USB", "/m", SINGLES),
+        ([], "/old/My Music", "/m", ["track-01.mp3", "track-02.mp3"]),
         ([], "/old", "/m", ["Coltrane/Naima.flac"]),
         ([], "/old", "/m", ["Ambient/01.mp3", "Folk/01.mp3"]),
         ([], "/old", "/m", [f"{n}.mp3" for n in range(50)]),
@@ -100,6 +101,16 @@ def test_a_sheet_of_bare_names(library):
 def test_a_list_among_the_music_means_the_files_beside_it(library):
     stored = ["/m/Sunrise.mp3", "/m/Bo/Night.mp3", "/m/Ana/Blue/Rain.mp3"]
     assert locate(library, stored, [*SINGLES[:2], "Blue/Rain.mp3"], base="/m/Bo") == [None, stored[1], None]
+
+
+def test_a_folder_of_lists_is_not_among_the_music(library):
+    assert locate(library, ["/m/01.mp3"], ["01.mp3"], base="/m/Playlists") == ["/m/01.mp3"]
+
+
+def test_an_unscanned_file_beside_the_list_is_not_a_scanned_one_of_its_name(library, tmp_path):
+    (tmp_path / "Rain.mp3").write_bytes(b"another song")
+    (tmp_path / "Night.mp3").write_bytes(b"1")
+    assert locate(library, under("/m", SINGLES), SINGLES[1:], base=str(tmp_path)) == ["/m/Night.mp3", None]
 
 
 def test_durations_and_sizes_count(library):
