@@ -1,6 +1,5 @@
 """Quick facts about the library that need no guess, so that they never wait for the learner."""
 
-import os
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -26,12 +25,6 @@ def label_totals(db: Connection, track_ids: Collection[int] | None = None) -> La
 
 def missing_total(db: Connection) -> int:
     return db.execute(select(func.count()).where(tracks.c.missing)).scalar_one()
-
-
-def unanalysable_files(db: Connection) -> list[tuple[str, str]]:
-    """The path and the cause for each file that is present and could not be analysed."""
-    failed = select(tracks.c.path, tracks.c.problem).where(~tracks.c.missing, tracks.c.problem.is_not(None))
-    return [(os.fsdecode(path), problem) for path, problem in db.execute(failed.order_by(tracks.c.path))]
 
 
 def first_unlabelled(db: Connection, count: int, skip: Collection[int] = ()) -> list[int]:

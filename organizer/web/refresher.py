@@ -78,9 +78,6 @@ class Refresher:
             self._wake.clear()
             started = time.monotonic()
             try:
-                if started > caught_up + _LATE_SECONDS or not self._scan_unfinished():
-                    label_late_tracks(self.library, more_to_come=self._scan_unfinished())
-                    caught_up = started
                 with self.library.read() as db:
                     now = revisions(db)
                     changed = {name for name in now if now[name] != self.revisions.get(name)}
@@ -91,6 +88,9 @@ class Refresher:
                         now["tracks"] = self.revisions["tracks"]
                     if due:
                         self._refresh(LibrarySnapshot(self.library, db, same_tracks=hurried), now)
+                if started > caught_up + _LATE_SECONDS or not self._scan_unfinished():
+                    label_late_tracks(self.library, more_to_come=self._scan_unfinished())
+                    caught_up = started
             except Exception as error:
                 self._fail(error)
                 self._wake.wait(_RETRY_SECONDS)

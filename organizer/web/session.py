@@ -14,7 +14,7 @@ from organizer.library.store import Library
 from organizer.library.store.errors import BusyError
 from organizer.web.jobs import Job
 from organizer.web.refresher import Refresher
-from organizer.web.shapes import MOST_DESCRIBED, describe_genres, shown, troubles
+from organizer.web.shapes import MOST_DESCRIBED, describe_genres, shown
 
 if TYPE_CHECKING:
     from organizer.library.suggest import Question
@@ -68,7 +68,7 @@ class Session:
 
             report = scan(self.library, folders, kinds=kinds, progress=job.progress, stop=job.stop)
             counts = {name: getattr(report, name) for name in ("files", "added", "stopped")}
-            return counts | {"warnings": list(map(shown, report.warnings))} | troubles(list(report.unreadable.items()))
+            return counts | {"warnings": list(map(shown, report.warnings))}
 
         self.start_job("scan", "deep" if "deep" in kinds else "scan", work)
 

@@ -192,7 +192,7 @@ def test_start_counts_rightly_adopts_once_and_removes_a_folder(serve, library, m
     scan(library, [folder])
     shutil.copy(folder / "broken.mp3", folder / "broken too.mp3")
     page = serve(folder=folder)
-    for text in "2 files could not be analysed", "1 other spelling folded in", "1 value left out":
+    for text in "2 files could not be read", "1 other spelling folded in", "1 value left out":
         expect(page.locator("#start")).to_contain_text(text)
     release = hold_answers(page, "state")
     page.get_by_role("button", name="Adopt 5 labels").dblclick()

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from organizer.library.adopt import adopt_tags, preview_adoption
 from organizer.library.lookup.paths import known_folders
-from organizer.library.overview import missing_total, unanalysable_files
+from organizer.library.overview import missing_total
 from organizer.library.seen import StaleView
 from organizer.text import plural, printable
 from organizer.web.session import Current
@@ -27,10 +27,12 @@ class Playlists(BaseModel):
 @router.get("/overview")
 def overview(session: Current) -> dict[str, Any]:
     from organizer.library.encoders import deep_status
+    from organizer.library.scan.roots import list_unreadable
 
     with session.library.read() as db:
-        missing, problems = missing_total(db), unanalysable_files(db)
-    return {"missing": missing, "deep": asdict(deep_status(session.library))} | troubles(problems)
+        missing = missing_total(db)
+    unreadable = troubles(list(list_unreadable(session.library).items()))
+    return {"missing": missing, "deep": asdict(deep_status(session.library))} | unreadable
 
 
 @router.post("/scan")

@@ -17,8 +17,11 @@ let changed = () => {};
 
 export const analysed = () => state.summary?.analysed ?? 0;
 
-/** Whether tracks are being added. The deep pass only listens to known ones again. */
-export const scanning = () => Boolean(state.jobs.scan?.running) && state.jobs.scan.kind === "scan";
+/** Whether a scan or the deep pass is running. */
+export const listening = () => Boolean(state.jobs.scan?.running);
+
+/** Whether tracks are being added. */
+export const scanning = () => listening() && state.jobs.scan.kind === "scan";
 
 /** Genres come with the state and with the answer to each change, and the two may cross. */
 export function takeGenres({ revision, all }) {

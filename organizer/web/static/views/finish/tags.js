@@ -4,7 +4,7 @@ import { button, check, h, link, refill } from "../../core/dom.js";
 import { number, percent, plural } from "../../core/format.js";
 import { genresOf } from "../../core/genres.js";
 import { stop } from "../../core/player.js";
-import { scanning, state } from "../../core/state.js";
+import { listening, scanning, state } from "../../core/state.js";
 import { progress, troubles } from "../../parts/jobs.js";
 import { LongList } from "../../parts/list.js";
 import { credits } from "../../parts/track.js";
@@ -80,7 +80,7 @@ export function update() {
   moodOption.hidden = !state.moods;
   choices.mood = moodOption.control.checked && !moodOption.hidden;
   // While a scan runs, its every batch would replace the preview under the reader's eyes.
-  const tracks = state.jobs.scan?.running || state.revisions.tracks;
+  const tracks = listening() || state.revisions.tracks;
   const facts = JSON.stringify([choices, tracks, state.files, job()?.running, job()?.kind, job()?.result]);
   if (facts !== planOf && !job()?.running) loadPlan();
   planOf = facts;

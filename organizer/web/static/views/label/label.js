@@ -17,7 +17,6 @@ import { drawStanding } from "./standing.js";
 const queue = new Queue(draw);
 const [picture, heading, guesses, scopes] = [h(".picture"), h("", { "aria-live": "polite" }), h(""), h("")];
 const [given, choices, nothing, standing] = [h(".given.row.wrap"), h(".choices"), h(".card"), h(".card.stack")];
-const warning = h("p.notice", { role: "status" });
 const stage = h(
   ".card.stage",
   h(".hearing", picture, h(".grow", heading, transport())),
@@ -32,7 +31,7 @@ const stage = h(
 );
 const mood = moodCard(rate);
 
-export const element = h(".view.with-side", h(".stack", stage, nothing, warning), h("aside.stack", mood, standing));
+export const element = h(".view.with-side", stage, nothing, h("aside.stack", mood, standing));
 
 let heard = null; // the id of the card on screen
 let previous = null; // the card that was answered or skipped last
@@ -154,7 +153,6 @@ function draw() {
   nothing.hidden = Boolean(card);
   mood.hidden = !card && !previous;
   mood.show(card, previous?.id === card?.id ? null : previous);
-  warning.textContent = state.summary?.outlook?.warning ?? "";
   refill(standing, [state.summary, state.labels, state.genres], drawStanding);
   if (!card) {
     if (heard) pause();

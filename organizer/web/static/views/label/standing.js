@@ -26,18 +26,21 @@ export function drawStanding() {
       "p.muted.small",
       `${number(sure)} of ${plural(analysed(), "track")}, from ${plural(state.labels.tracks, "label")}.`,
     ),
+    outlook?.warning && h("p.notice.small", outlook.warning),
     outlook?.summary.map((sentence) => h("p.small.break", sentence)),
     outlook?.enough && link("Write the tags", "finish"),
-    h(
-      "ul.tally.small",
-      state.genres.map((genre) =>
-        h(
-          "li.row.between",
+    state.genres.length > 0 &&
+      h(
+        ".tally.small",
+        h("span"),
+        h("span.muted.number", "labels"),
+        h("span.muted.number", "sure"),
+        state.genres.map((genre) => [
           genreTag(genre.name),
-          h("span.muted.number", `${number(genre.labels)} labelled · ${number(sureOf(genre))} sure`),
-        ),
+          h("span.muted.number", number(genre.labels)),
+          h("span.muted.number", number(sureOf(genre))),
+        ]),
       ),
-    ),
     h(
       ".row.wrap.small",
       state.genres.length > 0 && button("Edit genres", openGenreEditor),

@@ -6,7 +6,7 @@ import { plural, quoted } from "../../core/format.js";
 import { NO_GENRE, ancestors, colourOf, genreNamed, genresOf } from "../../core/genres.js";
 import { gesture } from "../../core/gestures.js";
 import { onPlayer, play } from "../../core/player.js";
-import { analysed, scanning, state } from "../../core/state.js";
+import { analysed, listening, scanning, state } from "../../core/state.js";
 import { typedWish, wishFor } from "../../parts/genre-keys.js";
 import { byline, credits, noTracksYet, sureness } from "../../parts/track.js";
 import { groupsCard, playlistCard } from "./graph-panel.js";
@@ -70,7 +70,7 @@ const wantedPlaces = () => (mode === "sound" ? state.revisions.tracks : String(s
 const wantedColours = () => JSON.stringify([state.revisions.tracks, state.revisions.labels]);
 
 const load = oneAtATime(async () => {
-  const resting = mode === "sound" && scanning() && Date.now() - places?.at < SCAN_REDRAW_MS;
+  const resting = mode === "sound" && listening() && Date.now() - places?.at < SCAN_REDRAW_MS;
   const move = places?.mode !== mode || (places.of !== wantedPlaces() && !resting);
   const recolour = colours?.of !== wantedColours();
   if (analysed() < 2 || failure || !(move || recolour)) return;
@@ -83,7 +83,7 @@ const load = oneAtATime(async () => {
   }
   joinPoints();
   draw();
-  if (move || !scanning()) groups.load();
+  if (move || !listening()) groups.load();
   const [fresh] = track ? await ask("tracks", { ids: [track.id] }) : [];
   if (fresh?.id === track?.id) track = fresh;
   drawPanels();

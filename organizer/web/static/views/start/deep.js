@@ -2,25 +2,25 @@
 import { ask } from "../../core/api.js";
 import { button, h, refill } from "../../core/dom.js";
 import { megabytes, plural, roughly } from "../../core/format.js";
-import { analysed, state } from "../../core/state.js";
+import { analysed, listening, state } from "../../core/state.js";
 import { progress } from "../../parts/jobs.js";
 
 const offer = h(".stack");
-const listening = progress(() => ask("stop/scan", {}));
-export const element = h(".card.stack", { hidden: true }, h("h2", "Listen more closely"), offer, listening);
+const meter = progress(() => ask("stop/scan", {}));
+export const element = h(".card.stack", { hidden: true }, h("h2", "Listen more closely"), offer, meter);
 
 export function draw(deep) {
   const job = state.jobs.scan?.kind === "deep" ? state.jobs.scan : null;
   element.hidden = !deep || !analysed();
-  listening.show(job, "Listened to", "Getting the model…");
-  if (deep) refill(offer, [deep, state.jobs.scan?.running, job?.error], () => drawOffer(deep, job));
+  meter.show(job, "Listened to", "Getting the model…");
+  if (deep) refill(offer, [deep, listening(), job?.error], () => drawOffer(deep, job));
 }
 
 function drawOffer({ on, models, downloads, tracks, seconds }, job) {
   if (job?.running) return h("p.muted", "You can go on labelling meanwhile. The guesses use it once it is done.");
   const names = models.join(" and ");
   const sized = downloads.map(({ name, size }) => (size ? `${name} (${megabytes(size)})` : name)).join(" and ");
-  const disabled = Boolean(state.jobs.scan?.running);
+  const disabled = listening();
   const cost = `${sized ? `It downloads ${sized} from Hugging Face` : "It downloads nothing"}, and takes ${roughly(seconds)} for ${plural(tracks, "track")}.`;
   return [
     h(

@@ -4,7 +4,7 @@ import { change } from "../../core/changes.js";
 import { askUser } from "../../core/dialogs.js";
 import { button, h, link, pathField, refill } from "../../core/dom.js";
 import { plural } from "../../core/format.js";
-import { analysed, scanning, state } from "../../core/state.js";
+import { analysed, listening, scanning, state } from "../../core/state.js";
 import { progress, troubles } from "../../parts/jobs.js";
 import * as adopt from "./adopt.js";
 import * as deep from "./deep.js";
@@ -32,8 +32,6 @@ export const element = h(
 let overview = {};
 let overviewOf = null;
 
-const busy = () => Boolean(state.jobs.scan?.running);
-
 const loadOverview = oneAtATime(async () => {
   overview = await ask("overview");
   update();
@@ -46,16 +44,16 @@ export function enter() {
 
 export function update() {
   const job = state.jobs.scan;
-  const facts = JSON.stringify([state.revisions, state.files, busy(), job?.result]);
+  const facts = JSON.stringify([state.revisions, state.files, listening(), job?.result]);
   if (facts !== overviewOf) {
     overviewOf = facts;
     loadOverview();
     adopt.load();
   }
   scanProgress.show(scanning() ? job : null, "Listened to");
-  addFolder.hidden = busy();
+  addFolder.hidden = listening();
   folder.placeholder = state.folders.length ? "Another folder" : "~/Music";
-  refill(found, [state.folders, state.summary?.analysed, busy(), job?.result, job?.error, overview], () =>
+  refill(found, [state.folders, state.summary?.analysed, listening(), job?.result, job?.error, overview], () =>
     drawFound(job),
   );
   next.hidden = playlists.element.hidden = !analysed();
@@ -92,12 +90,12 @@ function drawFound(job) {
       h("span.muted.break", path),
       button("Remove", () => removeFolder(path), ".quiet.small", {
         "aria-label": `Remove ${path}`,
-        disabled: busy(),
-        title: busy() ? "Stop the scan first" : "",
+        disabled: listening(),
+        title: listening() ? "Stop the scan first" : "",
       }),
     );
   return [
-    h(".row.between", h("h2", "Your music"), !busy() && button("Scan again", () => ask("scan", {}))),
+    h(".row.between", h("h2", "Your music"), !listening() && button("Scan again", () => ask("scan", {}))),
     h(
       "",
       h("p.figure", state.summary ? plural(analysed(), "track") : "Opening…"),
@@ -111,8 +109,7 @@ function drawFound(job) {
       h("p.warning", "No music files were found there. Is it the right folder, and is its disk connected?"),
     overview.missing > 0 &&
       h("p.warning", `${plural(overview.missing, "track")} went missing. The labels are kept for when they come back.`),
-    result && troubles(result, "could not be read", "folder"),
-    troubles(overview, "could not be analysed"),
+    troubles(overview, "could not be read"),
   ];
 }
 
