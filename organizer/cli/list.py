@@ -6,7 +6,6 @@ import typer
 from organizer.cli.options import JsonOption, MethodOption, open_library, with_filters
 from organizer.cli.output import genre_text, note, print_table, print_tracks
 from organizer.errors import did_you_mean
-from organizer.text import fold
 
 if TYPE_CHECKING:
     from organizer.library.store import Library
@@ -52,13 +51,13 @@ def command(
 def note_no_match(library: "Library", filter: "TrackFilter") -> None:
     """Say so, with the likely cause where there is one: nothing scanned, or a mistyped genre."""
     from organizer.library.lookup.paths import known_folders
-    from organizer.library.store.genre_table import label_counts
+    from organizer.library.store.genre_table import GenreTree
 
     with library.read() as db:
-        folders, genres = known_folders(db), label_counts(db)
+        folders, genres = known_folders(db), GenreTree(db)
     if not folders:
         note(f"The library {library.path} has no music yet. Add some with 'organizer scan DIR'.")
-    elif filter.genre is not None and fold(filter.genre.rpartition(">")[2]) not in map(fold, genres):
-        note(f"There is no genre '{filter.genre}'.{did_you_mean(filter.genre, genres)}")
+    elif filter.genre is not None and not genres.match(filter.genre):
+        note(f"There is no genre '{filter.genre}'.{did_you_mean(filter.genre, genres.parents())}")
     else:
         note("No tracks match.")

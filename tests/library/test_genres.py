@@ -59,7 +59,7 @@ def test_none_of_my_genres_is_a_label_without_a_genre(library, label, cli):
 
 def test_a_parents_filter_includes_its_children(library, label):
     label("Dance > House > Deep", "Jazz; House", "Dance", "Jazz")
-    for genre, ids in [("dance", [1, 2, 3]), ("House", [1, 2]), ("House > Deep", [1]), ("Nope", [])]:
+    for genre, ids in [("dance", [1, 2, 3]), ("Hou-sé", [1, 2]), ("House > Deep", [1]), ("Nope", [])]:
         assert [track.id for track in list_tracks(library, TrackFilter(genre=genre))] == ids
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from organizer.errors import OrganizerError, did_you_mean
-from organizer.genre_names import clean_name, lineage
+from organizer.genre_names import clean_name, lineage, spelling_key
 from organizer.library.store import among
 from organizer.library.store.schema import former_names, genres, labels
 from organizer.text import fold
@@ -37,9 +37,15 @@ class GenreTree:
     def named(self, name: str) -> Genre | None:
         return self.by_id.get(self._ids.get(fold(name), 0))
 
+    def match(self, typed: str) -> Genre | None:
+        """By its name, as "Parent > Name", or in a spelling that fits only one genre ("electro" for "Électro")."""
+        own = typed.rpartition(">")[2]
+        alike = [each for each in self.by_id.values() if spelling_key(each.name) == spelling_key(own)]
+        return self.named(typed) or self.named(own) or (alike[0] if len(alike) == 1 else None)
+
     def find(self, name: str) -> Genre:
-        """By its name, or as "Parent > Name". Raises OrganizerError if there is no such genre."""
-        genre = self.named(clean_name(name)) or self.named(name.rpartition(">")[2])
+        """As `match`, but raises OrganizerError if there is no such genre."""
+        genre = self.match(clean_name(name))
         if genre is None:
             known = (each.name for each in self.by_id.values())
             raise OrganizerError(f"There is no genre '{name}'.{did_you_mean(name, known)}")

@@ -205,7 +205,7 @@ def _choose(assigned: AssignedGenres, filter: TrackFilter) -> NDArray[np.intp]:
     """The rows that pass the parts of a filter that need a guess, in its order."""
     keep = np.ones(len(assigned.ids), dtype=bool)
     if filter.genre is not None:
-        genre = assigned.tree.named(filter.genre) or assigned.tree.named(filter.genre.rpartition(">")[2])
+        genre = assigned.tree.match(filter.genre)
         keep &= assigned.having(
             {each.name for each in assigned.tree.family(genre.id)} if genre else (), filter.confident
         )
