@@ -11,6 +11,7 @@ from organizer.cli.output import note, print_json, print_table
 if TYPE_CHECKING:
     from organizer.library.tracks import TrackFilter
 
+ENOUGH_RATINGS = 30  # In each quadrant. docs/mood.md has what so many give.
 _FIELDS = ("valence", "arousal", "valence_deviation", "arousal_deviation", "confidence", "confident", "rated")
 
 
@@ -54,6 +55,9 @@ def command(
         note_no_match(library, filter)
     elif plot is None:
         print_table(["mood", "sure", "valence", "arousal", "path"], map(_cells, entries))
+        thinnest, count = moods.thinnest(library)
+        if count < ENOUGH_RATINGS and not moods.confident.all():
+            note(f"More estimates become sure as you rate more tracks that are {' or '.join(thinnest)}.")
 
 
 def _cells(entry: dict) -> list[str]:

@@ -4,9 +4,20 @@ import numpy as np
 
 # Regions 0 to 3 are the quadrants, anticlockwise from pleasant and lively. This one is a small square between them.
 CENTRE = 4
-CENTRE_REACH = 0.05
+CENTRE_REACH = 0.05  # So small that only a rating which was left in the middle falls into it.
 # How far ratings typically lie from the centre. It counts as two more ratings in the prior's deviation.
 RATING_SCALE = 0.6
+
+# The constants of `word_confidence`. benchmarks/mood.py shows what they give.
+# A rating's noise as a share of the prior's variance: the value that the regression starts from.
+_NOISE = 0.3
+# Two rated tracks are alike if one is within this nearest share of the library to the other. It was not varied.
+_ALIKE = 0.02
+# What a quadrant without any rating counts as. Far too little to make a word sure, but it keeps the words in order.
+_NO_RATING = 0.1
+# These two bound the time in a large library.
+_MOST_RATINGS_A_REGION = 100
+_LIBRARY_SAMPLE = 2000
 
 
 def quadrants(points: np.ndarray) -> np.ndarray:
@@ -51,7 +62,60 @@ def spread_ratings(
     """Estimates and deviations, both (rows, 2), from the `ratings` (m, 2) of the rows numbered in `rated`."""
     from organizer.learn.gp import GPRegressor
 
-    scales = np.sqrt((np.square(ratings).sum(axis=0) + 2 * RATING_SCALE**2) / (len(ratings) + 2))
+    scales = _scales(ratings)
     models = (GPRegressor(kernel, scale=scales[axis]).fit(vectors[rated], ratings[:, axis]) for axis in (0, 1))
     means, deviations = np.stack([model.predict(vectors, return_std=True) for model in models], axis=-1)
     return np.clip(means, -1, 1), deviations
+
+
+def _scales(ratings: np.ndarray) -> np.ndarray:
+    """The prior's deviation on each axis."""
+    return np.sqrt((np.square(ratings).sum(axis=0) + 2 * RATING_SCALE**2) / (len(ratings) + 2))
+
+
+def word_confidence(
+    vectors: np.ndarray,
+    rated: np.ndarray,
+    ratings: np.ndarray,
+    means: np.ndarray,
+    deviations: np.ndarray,
+    kernel: str = "se",
+) -> np.ndarray:
+    """The probability (rows,) that the word of each estimate of `spread_ratings` is right.
+
+    That regression takes the ratings for a fair sample. They seldom are: people rate the moods that they care about,
+    and whole albums at once. So a second one, with `rating_weights` and a fixed noise, must agree, and the lower of
+    the two probabilities counts.
+    """
+    from scipy.special import ndtr
+
+    from organizer.learn.gp.kernels import make_kernel
+    from organizer.learn.gp.priors import make_prior, predict_latent
+
+    random = np.random.default_rng(0)
+    sample = vectors[random.permutation(len(vectors))[:_LIBRARY_SAMPLE]].astype(float)
+    where = regions(ratings)
+    by_region = (random.permutation(np.flatnonzero(where == region)) for region in range(CENTRE + 1))
+    kept = np.concatenate([rows[:_MOST_RATINGS_A_REGION] for rows in by_region])
+    basis, covariance = vectors[rated[kept]].astype(float), make_kernel(kernel, sample)
+    precision = rating_weights(basis, where[kept], sample) / _NOISE
+    posterior = make_prior(covariance, basis, basis).condition(precision)
+    predictors = [posterior.predictor(posterior.weights(precision * axis)) for axis in ratings[kept].T]
+    second, variances = predict_latent(covariance, basis, predictors, vectors)
+    towards_word = np.where(means < 0, -second, second) / (_scales(ratings) * np.sqrt(variances + _NOISE))
+    return np.minimum(region_chances(means, deviations), ndtr(towards_word).prod(axis=1))
+
+
+def rating_weights(rated: np.ndarray, where: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    """How much each rating counts, at most 1. Alike tracks share one vote, and no quadrant outweighs the thinnest.
+
+    `rated` (m, d) are the vectors of the rated tracks, `where` (m,) their regions, and `sample` those of the library.
+    """
+    from sklearn.metrics import euclidean_distances
+
+    reach = np.quantile(euclidean_distances(rated, sample), _ALIKE, axis=1, keepdims=True)
+    alike = ((euclidean_distances(rated) <= reach) & (where[:, None] == where)).sum(axis=1)
+    # Ratings of tracks drawn by lot have some alike ones too. Only those beyond twice that number count.
+    weights = 1 / np.maximum(1, alike - 2 * _ALIKE * len(rated))
+    totals = np.bincount(where, weights, CENTRE + 1)
+    return weights * np.minimum(1, max(totals[:CENTRE].min(), _NO_RATING) / totals[where])

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from organizer import __version__
 from organizer.analysis import passes
 from organizer.errors import OrganizerError
-from organizer.learn.mood import blend_with_neighbours, region_chances, regions, spread_ratings
+from organizer.learn.mood import CENTRE, blend_with_neighbours, regions, spread_ratings, word_confidence
 from organizer.library.predict.analysed import digest
 from organizer.library.store import Library, derived, revisions
 from organizer.library.store.schema import ratings
@@ -21,6 +21,7 @@ from organizer.text import fold
 
 Range = tuple[float, float]
 
+_RECIPE = 2  # Raise it when the same ratings come to give other estimates.
 _RECORD = np.dtype([("id", "<i8"), ("point", "<f8", 2), ("deviation", "<f4", 2), ("confidence", "<f4")])
 
 
@@ -38,6 +39,11 @@ class Moods:
     confidence: np.ndarray  # The probability that the word is right.
     confident: np.ndarray  # Rated, or sure enough to write.
     rated: np.ndarray
+
+    def thinnest(self, library: Library) -> tuple[list[str], int]:
+        """The words of the quadrants with the fewest ratings, and that number. More of these make more words sure."""
+        counts = np.bincount(self.regions[self.rated], minlength=CENTRE)[:CENTRE]
+        return [library.settings.mood.words[n] for n in np.flatnonzero(counts == counts.min())], int(counts.min())
 
     def of(self, track_ids: np.ndarray) -> "Moods":
         """An entry for each of these tracks, in their order. One that has no mood gets the region -1 and no word."""
@@ -81,7 +87,7 @@ def estimate_moods(library: Library) -> Moods | None:
         if db.scalar(select(ratings.c.track_id).limit(1)) is None:
             return None
         counters = revisions(db)
-        versions = [__version__, *(passes.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
+        versions = [__version__, _RECIPE, *(passes.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
         choices = settings.learn.features, settings.learn.measures, settings.mood.kernel
         stamp = digest(counters["tracks"], counters["ratings"], versions, choices)
 
@@ -93,8 +99,6 @@ def estimate_moods(library: Library) -> Moods | None:
         records = derived.current(library, db, "mood", stamp, estimate, itemgetter("records"))
     where = regions(records["point"])
     rated = records["deviation"][:, 0] == 0
-    # Ratings of one kind pull the whole library their way, whatever it sounds like.
-    contrasted = len(np.unique(where[rated])) > 1
     return Moods(
         track_ids=records["id"],
         valence=records["point"][:, 0],
@@ -104,7 +108,7 @@ def estimate_moods(library: Library) -> Moods | None:
         regions=where,
         words=[settings.mood.words[region] for region in where.tolist()],
         confidence=records["confidence"],
-        confident=rated | (contrasted & (records["confidence"] >= settings.mood.confidence)),
+        confident=rated | (records["confidence"] >= settings.mood.confidence),
         rated=rated,
     )
 
@@ -129,9 +133,10 @@ def _estimate(library: Library, rated_ids: np.ndarray, points: np.ndarray) -> np
     if len(rows):
         if library.settings.learn.features == "marsyas":
             vectors = Standardiser().fit_transform(vectors)
-        means, deviations = spread_ratings(vectors, rows, points[usable], library.settings.mood.kernel)
+        kernel = library.settings.mood.kernel
+        means, deviations = spread_ratings(vectors, rows, points[usable], kernel)
         records["id"], records["point"], records["deviation"] = track_ids, means, deviations
-        records["confidence"] = region_chances(means, deviations)
+        records["confidence"] = word_confidence(vectors, rows, points[usable], means, deviations, kernel)
     known = np.zeros(len(rated_ids), _RECORD)
     known["id"], known["point"], known["confidence"] = rated_ids, points, 1
     records = np.concatenate([known, records])

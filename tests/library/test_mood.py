@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from organizer.learn.mood import CENTRE, blend_with_neighbours, region_chances, regions
+from organizer.learn.mood import CENTRE, blend_with_neighbours, region_chances, regions, spread_ratings, word_confidence
 from organizer.library import mood
 from organizer.library.mood import estimate_moods
 from organizer.library.rating_sheets import export_ratings, import_ratings
@@ -41,6 +41,27 @@ def test_blending_follows_the_graph_for_two_steps():
     np.testing.assert_allclose(blend_with_neighbours(np.eye(10), following)[0], [1 / 3] * 3 + [0] * 7)
 
 
+@pytest.mark.parametrize(
+    ("counts", "copies", "some_are_sure"),
+    [([15] * 4, 1, True), ([30, 30, 0, 0], 1, False), ([60, 1, 1, 1], 1, False), ([1] * 4, 20, False)],
+    ids=["even", "two moods", "mostly one mood", "four albums"],
+)
+def test_sure_words_are_right_however_the_ratings_are_spread(counts, copies, some_are_sure):
+    random = np.random.default_rng(0)
+    truth = random.choice([-0.7, 0.7], (600, 2))
+    vectors = np.column_stack([truth, np.zeros((600, 4))]) + random.normal(0, 0.5, (600, 6))
+    rated = np.concatenate([np.flatnonzero(regions(truth) == region)[:n] for region, n in enumerate(counts)])
+    albums = np.repeat(rated, copies)
+    vectors = np.vstack([vectors, vectors[albums] + random.normal(0, 0.01, (len(albums), 6))])
+    rows, ratings = np.arange(600, len(vectors)), truth[albums]
+    means, deviations = spread_ratings(vectors, rows, ratings)
+    right = regions(means[:600]) == regions(truth)
+    sure = word_confidence(vectors, rows, ratings, means, deviations)[:600] >= 0.75
+    assert (sure & ~right).sum() <= 0.1 * sure.sum() and (sure.mean() > 0.2) == some_are_sure
+    # The regression alone would be sure of many wrong words.
+    assert some_are_sure or np.mean(right[region_chances(means, deviations)[:600] >= 0.75]) < 0.9
+
+
 def test_without_ratings_there_are_no_moods(scanned, cli):
     assert estimate_moods(scanned) is None
     assert "No track is rated" in cli("mood", code=1).err
@@ -53,6 +74,7 @@ def test_a_few_ratings_reach_every_track(rated, cli, music):
     assert given(cli)[str(music / "folk-0.mp3")] == RATINGS["folk"]
     assert [track["arousal"] for track in cli("list", "--json").json] == [track["arousal"] for track in tracks]
     assert len(cli("mood", "--word", "calm").out.splitlines()) == 6
+    assert "tracks that are Tense." in cli("mood").err
     assert "The moods are Happy" in cli("mood", "--word", "cross", code=1).err
 
 
