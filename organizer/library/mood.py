@@ -76,7 +76,9 @@ def require_moods(library: Library) -> Moods:
     """As `estimate_moods`, but raises OrganizerError while nothing is rated."""
     moods = estimate_moods(library)
     if moods is None:
-        raise OrganizerError("No track is rated yet. Start with 'organizer rate TRACK --valence 0.8 --arousal 0.5'.")
+        raise OrganizerError(
+            "No track is rated yet. Rate a few tracks, as in 'organizer rate TRACK --valence 0.8 --arousal 0.5'."
+        )
     return moods
 
 
