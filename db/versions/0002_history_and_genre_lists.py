@@ -132,6 +132,7 @@ def _create_history() -> None:
 
 
 def _extend_journal() -> None:
+    op.add_column("tracks", sa.Column("taggable", sa.Boolean))
     op.add_column("tag_runs", sa.Column("time", sa.Float))
     op.add_column("tag_runs", sa.Column("planned", sa.Text))
     op.add_column("tag_writes", sa.Column("old_fields", sa.Text))

@@ -37,6 +37,8 @@ tracks = Table(
     Column("file_mood", Text),
     # The version of the analysis that last had its say on this file. NULL asks the next scan to look again.
     Column("scanned_with", Text),
+    # Whether the file took a trial edit of its tags when it was last read. NULL if none was tried.
+    Column("taggable", Boolean),
     sqlite_autoincrement=True,
 )
 
