@@ -19,6 +19,7 @@ from typing import TypeVar
 
 from organizer.audio.synth import encode, synthesise
 from organizer.audio.tags import read_tags
+from organizer.audio.tags.write import is_taggable
 from organizer.library.labels import label_tracks
 from organizer.library.playlists import export_playlists
 from organizer.library.store import Library
@@ -43,6 +44,7 @@ def index(library: Library, files: list[Path]) -> None:
     for file in files:
         status, tags = file.stat(), read_tags(str(file))
         row = {"path": bytes(file), "size": status.st_size, "mtime_ns": status.st_mtime_ns, "missing": False}
+        row["taggable"] = is_taggable(str(file))
         rows.append(row | {"audio_id": os.urandom(16), "file_genre": tags.genre, "file_mood": tags.mood})
     with library.write() as db:
         db.execute(tracks.insert(), rows)

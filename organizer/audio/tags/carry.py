@@ -80,8 +80,6 @@ class Carried(NamedTuple):
 
 
 NOTHING = Carried({}, [])
-# Stands in for tags that have not been read. An editor that needs their fields raises.
-UNREAD = Carried({}, [], "unread")
 
 
 def carry_over(layers: list[Layer], replaced: Collection[str]) -> Carried:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mutagen.id3 import TCON
 
@@ -33,9 +34,10 @@ def starts_with_brackets(genre: str) -> bool:
     return genre.startswith("(") and ")" in genre
 
 
+@lru_cache(maxsize=2000)
 def needs_care(genre: str) -> bool:
     """Whether some reader would get this name wrong if it were written as it is."""
-    return bool(code_at_start(genre)) or starts_with_brackets(genre)
+    return is_code(genre) or bool(code_at_start(genre)) or starts_with_brackets(genre)
 
 
 def single_genres(texts: Iterable[str], separator: str) -> list[str]:

@@ -219,9 +219,7 @@ def _by_ffmpeg(path: str) -> Layer:
     try:
         with open_container(f"file:{path}") as container:
             found = [container.metadata, *(stream.metadata for stream in container.streams.audio[:1])]
-    except av.FFmpegError as error:
-        if isinstance(error, OSError):
-            raise
+    except av.FFmpegError:
         found = []
     # Matroska's keys may come with a level and a language, as in ALBUM/GENRE-eng.
     pairs = ((re.sub(r"^\w+/|-[a-z]{3}$", "", key).lower(), text) for each in found for key, text in each.items())

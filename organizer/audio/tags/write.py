@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple, Self
 
 from organizer.audio.tags import atomic, patch, verify
 from organizer.audio.tags.asf import edit_asf
-from organizer.audio.tags.carry import UNREAD, Carried, carry_over
+from organizer.audio.tags.carry import Carried, carry_over
 from organizer.audio.tags.chunks import HEADERS
 from organizer.audio.tags.edit import Edit, Entries, Values
 from organizer.audio.tags.errors import FileChanged, TagError
@@ -147,23 +147,22 @@ def stage_write(
         )
 
 
-def rehearse_write(
-    target: str, fields: Fields, *, settings: TagSettings, overwrite: Collection[str], known: Tags | None
-) -> set[str]:
-    """Raise what `stage_write` would before it copies anything. Returns what the user should know beforehand.
-
-    `known` spares the reading of the tags, unless they turn out to matter.
-    """
+def rehearse_write(target: str, fields: Fields, *, settings: TagSettings, overwrite: Collection[str]) -> set[str]:
+    """Raise what `stage_write` would before it copies anything. Returns what the user should know beforehand."""
     with open(target, "rb") as source:
-        if known:
-            with suppress(TagError):
-                edit = _edit(source, fields, settings, UNREAD)[1]
-                _check_displaced(edit, known, overwrite)
-                return edit.notes
         layers = read_layers(source)
         edit = _edit(source, fields, settings, carry_over(in_code_page(layers, settings.code_page), fields.values))[1]
-        _check_displaced(edit, summarise(layers), overwrite)
-        return edit.notes
+    _check_displaced(edit, summarise(layers), overwrite)
+    return edit.notes
+
+
+def is_taggable(path: str) -> bool:
+    """Whether nothing in the file stands in the way of any genre or mood, so that a preview need not open it."""
+    try:
+        rehearse_write(path, Fields({"genre": ["Trial"], "mood": ["Trial"]}), settings=TagSettings(), overwrite=())
+    except TagError:
+        return False
+    return True
 
 
 def stage_undo(

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -13,9 +14,10 @@ from organizer.audio.tags import TagError, Tags
 from organizer.audio.tags.atomic import check_replaceable
 from organizer.audio.tags.errors import FileChanged
 from organizer.audio.tags.genre_codes import needs_care
-from organizer.audio.tags.write import Fields, Staged, rehearse_write, stage_write
+from organizer.audio.tags.write import Fields, Staged, is_taggable, rehearse_write, stage_write
 from organizer.errors import OrganizerError
 from organizer.library.store import Library, Progress, among, revisions
+from organizer.library.store.errors import LibraryError
 from organizer.library.store.journal_schema import tag_runs, tag_writes
 from organizer.library.store.schema import tracks
 from organizer.library.store.steps import next_number
@@ -24,7 +26,6 @@ from organizer.library.tagging.journal import Field, Purpose, rollback_of, same_
 from organizer.library.tagging.report import Report, Skipped
 from organizer.library.tagging.rules import Choices, GenreRules, MoodRules, Reason, Wanted
 from organizer.library.tracks import Track, TrackFilter, list_tracks
-from organizer.settings import TagSettings
 
 __all__ = ["Change", "Plan", "Reason", "StalePlan", "plan_stamp", "plan_tags", "write_tags"]
 
@@ -118,18 +119,16 @@ def plan_tags(
                 plan.untidy += not tidy
             if mood_rules:
                 judged["mood"] = mood_rules.judge(track, *moods.get(track.id, (None, False)))
-            plan.left_out.update((name, each) for name, each in judged.items() if isinstance(each, Reason))
-            if wanted := {name: each for name, each in judged.items() if isinstance(each, Wanted)}:
+            wanted: dict[Field, Wanted] = {}
+            for name, each in judged.items():
+                if isinstance(each, Wanted):
+                    wanted[name] = each
+                else:
+                    plan.left_out[name, each] += 1
+            if wanted:
                 changes.append(_combine(track, wanted))
 
-    notes: set[str] = set()
-    for change in changes:
-        try:
-            notes |= _check_file(change, library.settings.tags, look_inside=check_files)
-            plan.changes.append(change)
-        except (TagError, OSError) as error:
-            plan.skipped.append(Skipped.because(change.path, error))
-    plan.notes = sorted(notes)
+    _check_files(library, changes, plan, look_inside=check_files)
     return plan
 
 
@@ -159,17 +158,34 @@ def _combine(track: Track, wanted: dict[Field, Wanted]) -> Change:
     return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose, takes_back)
 
 
-def _check_file(change: Change, settings: TagSettings, *, look_inside: bool) -> set[str]:
-    """Raises if the file cannot take the change. Returns the notes on it."""
-    track = change.track
-    target = os.path.realpath(track.path) if os.path.islink(track.path) else track.path
-    check_replaceable(target, os.stat(target), break_links=settings.break_hard_links)
-    if not (look_inside or any(map(needs_care, change.fields.values.get("genre", ())))):
-        return set()
-    # Where the scan found no tag at all, the reason may be damage.
-    genres = tuple(filter(None, [track.file_genre]))
-    known = Tags(genres=genres, mood=track.file_mood) if track.title or track.artist or genres else None
-    return rehearse_write(target, change.fields, settings=settings, overwrite=change.overwrite, known=known)
+def _check_files(library: Library, changes: list[Change], plan: Plan, *, look_inside: bool) -> None:
+    """Add each change to the plan, or its file to those that are skipped."""
+    with library.read() as db:
+        rows = (
+            db.execute(select(tracks.c.id, tracks.c.taggable).where(tracks.c.taggable.is_not(True))) if changes else ()
+        )
+        doubtful = {row[0]: row[1] for row in rows}
+    settings, notes, tried = library.settings.tags, set(), []
+    for change in changes:
+        path = change.path
+        try:
+            check_replaceable(path, os.stat(path), break_links=settings.break_hard_links)
+            in_doubt = look_inside and change.track_id in doubtful
+            # The scans of format 0001 tried no edit.
+            if in_doubt and doubtful[change.track_id] is None and is_taggable(path):
+                in_doubt = False
+                tried.append(change.track_id)
+            if in_doubt or any(map(needs_care, change.fields.values.get("genre", ()))):
+                notes |= rehearse_write(path, change.fields, settings=settings, overwrite=change.overwrite)
+            plan.changes.append(change)
+        except (TagError, OSError) as error:
+            plan.skipped.append(Skipped.because(path, error))
+    plan.notes = sorted(notes)
+    if tried:
+        with suppress(LibraryError), library.write() as db:
+            db.execute(
+                tracks.update().where(among(tracks.c.id, tried), tracks.c.taggable.is_(None)).values(taggable=True)
+            )
 
 
 def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *, refuse_stale: bool = False) -> Report:

@@ -190,7 +190,7 @@ def test_a_tidied_genre_stays_theirs_and_follows_a_merge_that_is_taken_back(shel
         assert not written_by_us(db) and not shelf.tag().changed
 
 
-def test_the_preview_names_files_that_cannot_be_tagged(shelf):
+def test_the_preview_names_files_that_cannot_be_tagged(shelf, monkeypatch):
     files = {
         "a.caf": encoded(shelf.folder / "a.caf", "pcm_s16le", {"title": "Title"}).read_bytes(),
         "b.mp3": (audio := bare_mp3(shelf.folder / "b.mp3")) + id3v1("Кино".encode("cp1251")),
@@ -204,6 +204,10 @@ def test_the_preview_names_files_that_cannot_be_tagged(shelf):
         shelf.guess(shelf.folder / name, "Drill")
     plan = plan_tags(shelf.library)
     assert (len(plan.changes), len(plan.skipped)) == (1, 4)
+    with monkeypatch.context() as second_time:
+        tried = []
+        second_time.setattr("organizer.library.tagging.is_taggable", tried.append)
+        assert plan_tags(shelf.library).skipped == plan.skipped and plan.changes[0].path not in tried
     assert shelf.tag(check_files=False).skipped == plan.skipped
 
 
