@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def command(
     ctx: typer.Context,
-    number: Annotated[int | None, typer.Argument(metavar="[N]", min=0, help="An entry of 'organizer history'.")] = None,
+    number: Annotated[int | None, typer.Argument(metavar="N", help="An entry of 'organizer history'.")] = None,
     labels: Annotated[bool, typer.Option("--labels", help="The latest change to labels, genres or ratings.")] = False,
 ) -> None:
     """Restore the files that the latest run of tagging changed. Again: the run before.

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, func, select
 from organizer.arguments import whole_number
 from organizer.audio.ids import same_audio
 from organizer.audio.tags import TagError, Tags, read_tags
-from organizer.audio.tags.errors import FileChanged
+from organizer.audio.tags.errors import FileChanged, UnseenValue
 from organizer.audio.tags.write import Fields, Staged, stage_undo, stage_write
 from organizer.errors import OrganizerError
 from organizer.library.store import Library, Progress, among
@@ -166,16 +166,21 @@ class _Undoer:
             now, old = getattr(tags, name) or "empty", "; ".join(before.values[name]) or "empty"
             reason = f"changed since we wrote it, so its {name} stays {now}; before, its {name} was {old}"
             self.kept.append(Skipped(write.path, reason))
-        if not ours:
-            self.settled["replaced" if theirs else "undone"].append(write.id)
-            self.seen[write.track_id] = tags
-            return None
 
         def approve(status: os.stat_result, found: Tags) -> None:
             if found != tags:
                 raise FileChanged("changed while it was being restored")
 
-        return stage_write(target, temporary, before.only(ours), settings=settings, approve=approve)
+        while ours:
+            try:
+                return stage_write(target, temporary, before.only(ours), settings=settings, approve=approve)
+            except UnseenValue as error:
+                self.kept.append(Skipped(write.path, f"changed since we wrote it, and has {error.found} now"))
+                ours.remove(error.field)
+                theirs.append(error.field)
+        self.settled["replaced" if theirs else "undone"].append(write.id)
+        self.seen[write.track_id] = tags
+        return None
 
     def _sort_fields(self, db: Connection, write: _Write, tags: Tags, before: Fields) -> tuple[list[str], list[str]]:
         """The fields that are still as we wrote them, and those that hold somebody else's new value."""

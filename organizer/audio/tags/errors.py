@@ -17,3 +17,15 @@ class HardLinked(TagError):
 
 class FileChanged(TagError):
     """Another program has changed the file since we last saw it."""
+
+
+class UnseenValue(TagError):
+    """A field holds a value that the reader did not show: one in a second tag, or one that cannot be decoded."""
+
+    def __init__(self, field: str, found: str) -> None:
+        super().__init__(f"has {found} (--overwrite would replace it)")
+        self.field, self.found = field, found
+
+
+class ReadsDifferently(TagError):
+    """A reader does not find in the copy what we put there."""

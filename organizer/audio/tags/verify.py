@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from organizer.audio.tags.edit import Edit
-from organizer.audio.tags.errors import TagError
+from organizer.audio.tags.errors import ReadsDifferently, TagError
 from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, OGG_CODECS, Format, identify
 from organizer.audio.tags.genre_codes import genre_names
 from organizer.audio.tags.layers import Layer, parsing
@@ -69,7 +69,7 @@ def _check_tags(before: list[Layer], after: list[Layer], edit: Edit) -> None:
         stored = {text.strip() for layer in after for text in layer.texts(*KEYS[field])}
         is_stored = field in edit.former or genre_names(texts) or any(stored >= set(form) for form in forms)
         if not (is_read and is_stored):
-            raise TagError("the new tag did not read back as written")
+            raise ReadsDifferently("the new tag did not read back as written")
     if new_tags != old_tags:
         raise TagError("writing would have changed the title or another field as players see it")
 

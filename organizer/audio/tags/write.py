@@ -17,7 +17,7 @@ from organizer.audio.tags.asf import edit_asf
 from organizer.audio.tags.carry import Carried, carry_over
 from organizer.audio.tags.chunks import HEADERS
 from organizer.audio.tags.edit import Edit, Entries, Values
-from organizer.audio.tags.errors import FileChanged, TagError
+from organizer.audio.tags.errors import FileChanged, ReadsDifferently, TagError, UnseenValue
 from organizer.audio.tags.formats import APE_STREAMS, ID3_STREAMS, OGG_CODECS, Format, identify
 from organizer.audio.tags.genre_codes import genre_names, is_code, single_genres
 from organizer.audio.tags.iff import edit_iff
@@ -117,6 +117,26 @@ def stage_write(
     `approve` sees the file as it is now, and may raise. An old value that it was not shown is replaced only in the
     fields named by `overwrite`. If the `rollback` fits, it gives the fields their values, and the file its old bytes.
     """
+    stage = partial(
+        _stage, target, temporary, settings=settings, overwrite=overwrite, approve=approve, rollback=rollback
+    )
+    if any(fields.entries.values()):
+        # The tag that showed the old value may have been removed since. The value then goes into the main one.
+        with suppress(ReadsDifferently):
+            return stage(fields)
+    return stage(fields._replace(entries={name: {} for name in fields.entries}))
+
+
+def _stage(
+    target: str,
+    temporary: str,
+    fields: Fields,
+    *,
+    settings: TagSettings,
+    overwrite: Collection[str],
+    approve: Callable[[os.stat_result, Tags], None] | None,
+    rollback: Rollback | None,
+) -> Staged:
     with _staging(target, temporary, settings) as (source, status):
         shown = summarise(layers := read_layers(source))
         if approve:
@@ -209,14 +229,14 @@ def _edit(source: BinaryIO, fields: Fields, settings: TagSettings, carried: Carr
 def _check_displaced(edit: Edit, known: Tags, overwrite: Collection[str]) -> None:
     """Refuse to drop a value that the reader, and so the preview, did not show. Unreadable is not absent."""
     for _, name, text in edit.displaced:
-        if name in overwrite:
+        if name is None or name in overwrite:
             continue
         if text is None:
-            raise TagError(f"has a {name} that cannot be read (--overwrite would replace it)")
-        shown = {each.casefold() for each in single_genres(known.texts(name or ""), edit.separator)}
+            raise UnseenValue(name, f"a {name} that cannot be read")
+        shown = {each.casefold() for each in single_genres(known.texts(name), edit.separator)}
         real = [each for each in genre_names(text.split("\0")) if not is_no_genre(each)]
         if hidden := [each for each in single_genres(real, edit.separator) if each.casefold() not in shown]:
-            raise TagError(f"has the {name} {hidden[0]!r} in a second tag (--overwrite would replace it)")
+            raise UnseenValue(name, f"the {name} {hidden[0]!r} in a second tag")
 
 
 def _old_fields(edit: Edit, shown: Tags) -> Fields:

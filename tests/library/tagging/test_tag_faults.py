@@ -1,6 +1,7 @@
 """Kills, full disks, vanishing folders and rivals. KILL_ROUNDS asks for a longer run."""
 
 import errno
+import itertools
 import os
 import random
 import shutil
@@ -65,11 +66,10 @@ def run_killed(library, job, step):
     library.close()
     reading, writing = os.pipe()
     if not (child := os.fork()):
-        steps = 0
+        steps = itertools.count(1)
 
         def count(frame, event, function):
-            nonlocal steps
-            if event in ("c_call", "c_return") and function.__name__ in touching and (steps := steps + 1) == step:
+            if event in ("c_call", "c_return") and function.__name__ in touching and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
 
         try:
@@ -77,7 +77,7 @@ def run_killed(library, job, step):
                 sys.setprofile(count)
                 threading.setprofile(count)
                 job(own)
-            os.write(writing, str(steps).encode())
+            os.write(writing, str(next(steps) - 1).encode())
         finally:
             os._exit(0)
     os.close(writing)

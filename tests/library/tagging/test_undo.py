@@ -4,7 +4,7 @@ import hashlib
 
 import mutagen
 import pytest
-from tag_files import taglib_tags, write
+from tag_files import bare_mp3, frame, id3v1, id3v2, taglib_tags, wave, write
 from tag_library import genre_of
 
 from organizer.errors import OrganizerError
@@ -84,6 +84,26 @@ def test_a_genre_that_was_edited_since_stays_and_does_not_block_the_way_back(she
     assert undo_last(shelf.library).changed == 1 and genre_of(first) is None
     write(second, genre="Wrong")
     assert undo_run(shelf.library, report.number).changed == 1 and genre_of(second) == "Theirs"
+
+
+def test_a_genre_that_windows_put_beside_ours_stays(shelf):
+    (path := shelf.folder / "a.wav").write_bytes(wave())
+    shelf.index(path)
+    shelf.label(path, "Dub")
+    shelf.tag()
+    path.write_bytes(edited := path.read_bytes().replace(b"Dub\0", b"Pop\0", 1))
+    report = undo_last(shelf.library)
+    assert "'Pop' in a second tag" in report.skipped[0].reason and not report.left and path.read_bytes() == edited
+
+
+def test_a_genre_comes_back_although_the_tag_that_held_it_is_gone(shelf):
+    path = shelf.folder / "a.mp3"
+    path.write_bytes(id3v2(3, frame(3, b"TIT2", b"\0Title")) + bare_mp3(path) + id3v1(genre=17))
+    shelf.index(path)
+    shelf.label(path, "Dub")
+    shelf.tag()
+    path.write_bytes(path.read_bytes()[:-128])
+    assert undo_last(shelf.library).changed == 1 and genre_of(path) == "Rock"
 
 
 def test_undo_stays_with_a_run_until_it_is_asked_for_another(shelf, two_runs, cli):
