@@ -13,10 +13,11 @@ from organizer.arguments import explains_os_errors
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists import m3u, own, rekordbox, remembered, serato, styles
+from organizer.library.playlists.entries import read_entries, read_rows
 from organizer.library.playlists.folder import Folder
 from organizer.library.playlists.remembered import RememberedExport, exports_to, list_exports
 from organizer.library.playlists.report import Export
-from organizer.library.playlists.selection import By, Chosen, Selection, choose, read_entries
+from organizer.library.playlists.selection import By, Chosen, Selection, choose
 from organizer.library.store import Library
 from organizer.library.store.schema import tracks
 from organizer.library.tracks import Track
@@ -201,7 +202,9 @@ def _write_files(
     parts = {export.kind: chosen} | {each.kind: _choose(library, each) for each in _sharing_a_file(library, export)}
     playlists = [playlist for kind in sorted(parts) for playlist in parts[kind].playlists]
     with library.read() as db:
-        entries = read_entries(db, playlists)
+        ids = set().union(*(playlist.ids for playlist in playlists))
+        is_m3u = style.format in ("m3u", "m3u8")
+        entries = read_rows(db, ids, m3u.COLUMNS) if is_m3u else read_entries(db, ids)
     if style.format == "rekordbox":
         folder = Folder(library, report, "rekordbox")
         genres = {id_: name for part in parts.values() for id_, name in part.sure_genres().items()}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
@@ -10,7 +11,7 @@ from organizer.library.playlists.folder import Folder
 from organizer.library.playlists.names import LINE_BREAKS, one_line, safe_name
 from organizer.library.playlists.paths import speller
 from organizer.library.playlists.report import Export, skipped
-from organizer.library.playlists.selection import Entry, Playlist
+from organizer.library.playlists.selection import Playlist
 from organizer.settings import PlaylistSettings
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ _MISLEADING_START = re.compile(r"[#\s]|[A-Za-z0-9+.-]+:(?![/\\])")
 _MISREAD_BY_VLC = re.compile("[#?]|%[0-9A-Fa-f]{2}")
 
 
+COLUMNS = "id", "path", "title", "artist", "duration"
+Row = tuple[int, bytes, str | None, str | None, float | None]
+
+
 class Rendered(NamedTuple):
     content: bytes
     entries: int
@@ -38,17 +43,18 @@ class Rendered(NamedTuple):
 def render(tracks: Iterable["Track"], folder: str | None, style: PlaylistSettings) -> Rendered:
     """A playlist that will lie in `folder`. If that is unknown, as for a download, paths cannot be relative to it."""
     chosen, report = list(tracks), Export(folder or "")
-    texts = _texts(chosen, folder, style, report)
+    rows = [(each.id, os.fsencode(each.path), each.title, each.artist, each.duration) for each in chosen]
+    texts = _texts(rows, folder, style, report)
     held = [texts[track.id] for track in chosen if track.id in texts]
     return Rendered(_content(held), len(held), report.skipped)
 
 
-def write_lists(folder: Folder, playlists: list[Playlist], entries: list[Entry], style: PlaylistSettings) -> None:
+def write_lists(folder: Folder, playlists: list[Playlist], rows: list[Row], style: PlaylistSettings) -> None:
     report = folder.report
-    texts = _texts(entries, folder.path, style, report)
+    texts = _texts(rows, folder.path, style, report)
     report.count(playlists, texts)
     for playlist in playlists:
-        if held := [texts[id_] for id_ in playlist.ids if id_ in texts]:
+        if held := list(filter(None, map(texts.get, playlist.ids))):
             name = folder.add(safe_name(playlist.name), f".{style.format}", _content(held))
             report.written[name] = len(held)
 
@@ -57,36 +63,40 @@ def _content(texts: list[str]) -> bytes:
     return b"#EXTM3U\n%s%s\n" % ("".join(texts).encode("utf-8", "surrogateescape"), SIGNATURE)
 
 
-def _texts(
-    tracks: Iterable["Entry | Track"], folder: str | None, style: PlaylistSettings, report: Export
-) -> dict[int, str]:
+def _texts(rows: Iterable[Row], folder: str | None, style: PlaylistSettings, report: Export) -> dict[int, str]:
     """The two lines of each track, by id. Those that a playlist cannot hold go into the report."""
     base = os.path.expanduser(style.relative_to) or (folder if style.paths == "relative" else None)
     spell = speller(base, inside_only=bool(style.relative_to), prefix=style.prefix)
-    as_uri, must_be_utf8 = style.paths == "uri", style.format != "m3u"
+    as_uri, decoding = style.paths == "uri", (sys.getfilesystemencoding(), sys.getfilesystemencodeerrors())
     texts = {}
-    for track in tracks:
-        line = spell(track.path)
+    # This loop is most of the time of a large export, so a quick test goes before each search.
+    for id_, stored, title, artist, duration in rows:
+        line = spell(path := stored.decode(*decoding))
         if line is None:
-            report.skipped.append(skipped(track.path, f"lies outside {style.relative_to}"))
+            report.skipped.append(skipped(path, f"lies outside {style.relative_to}"))
             continue
         if as_uri:
             line = _uri(line)
-        elif not line.isprintable() and _LINE_BREAK.search(line):
-            report.skipped.append(skipped(track.path, "has a line break in its path, which no playlist can hold"))
-            continue
-        elif not line.isascii() and must_be_utf8 and _UNDECODABLE.search(line):
-            report.skipped.append(skipped(track.path, "has a path that is not UTF-8 (--format m3u would include it)"))
+        elif not line.isprintable() and (fault := _fault(line, style.format)):
+            report.skipped.append(skipped(path, fault))
             continue
         else:
-            if line[0] != "." and _MISLEADING_START.match(line):
+            if line[0] not in "./" and _MISLEADING_START.match(line):
                 line = f"./{line}"
             if ("#" in line or "?" in line or "%" in line) and _MISREAD_BY_VLC.search(line) and not style.relative_to:
                 report.misread_by_vlc += 1
-        title = track.title or os.path.splitext(os.path.basename(track.path))[0]
-        title = one_line(f"{track.artist} - {title}" if track.artist else title)
-        texts[track.id] = f"#EXTINF:{round(track.duration) if track.duration else -1},{title}\n{line}\n"
+        title = title or os.path.splitext(os.path.basename(path))[0]
+        title = one_line(f"{artist} - {title}" if artist else title)
+        texts[id_] = f"#EXTINF:{round(duration) if duration else -1},{title}\n{line}\n"
     return texts
+
+
+def _fault(line: str, format: str) -> str | None:
+    if _LINE_BREAK.search(line):
+        return "has a line break in its path, which no playlist can hold"
+    if format != "m3u" and _UNDECODABLE.search(line):
+        return "has a path that is not UTF-8 (--format m3u would include it)"
+    return None
 
 
 def _uri(path: str) -> str:

@@ -47,7 +47,7 @@ def is_own_playlist(library: Library, track_ids: Iterable[int]) -> bool:
     That finds our playlists inside another program's export, after the user has imported them there.
     """
     with library.read() as db:
-        return db.scalar(select(exported_sets).filter_by(digest=_set_digest(list(track_ids)))) is not None
+        return db.scalar(select(exported_sets).filter_by(digest=_set_digest(list(set(track_ids))))) is not None
 
 
 def record_playlists(library: Library, chosen: Chosen) -> None:
@@ -60,4 +60,4 @@ def record_playlists(library: Library, chosen: Chosen) -> None:
 
 
 def _set_digest(track_ids: list[int]) -> int:
-    return int.from_bytes(digest(np.unique(np.array(track_ids, "<i8")).tobytes())[:8]) >> 1
+    return int.from_bytes(digest(np.sort(np.array(track_ids, "<i8")).tobytes())[:8]) >> 1

@@ -20,6 +20,7 @@ def speller(base: str | None, *, inside_only: bool = False, prefix: str = "") ->
     typed_base = os.path.join(os.path.abspath(base), "")
     # ".." leads to the parent of the real folder, not to that of a link to it.
     real_base = os.path.join(os.path.realpath(base), "")
+    drive = os.path.splitdrive(real_base)[0] + os.sep
     slash = "\\" if "\\" in prefix else "/"
     start = prefix.rstrip("/\\") + slash if prefix else ""
 
@@ -34,10 +35,10 @@ def speller(base: str | None, *, inside_only: bool = False, prefix: str = "") ->
 
     @cache
     def climb(folder: str) -> str:
-        """The way from the base to a folder outside it."""
-        parent, name = os.path.split(folder)
-        if name and not real_base.startswith(os.path.join(folder, "")):
-            return f"{climb(parent)}{name}/"
+        """The way from the base to a folder outside it. os.path.relpath is slow, so it is asked about few."""
+        cut = folder.rfind(os.sep, 0, -1) + 1
+        if folder.startswith(drive) and not real_base.startswith(folder):
+            return f"{climb(folder[:cut])}{folder[cut:-1]}/"
         return os.path.relpath(folder, real_base).replace(os.sep, "/") + "/"
 
     @cache
@@ -49,7 +50,7 @@ def speller(base: str | None, *, inside_only: bool = False, prefix: str = "") ->
             resolved = os.path.join(real(os.path.dirname(folder)), "")
             return spell_folder(resolved) if resolved.startswith(real_base) else None
         try:
-            return climb(os.path.dirname(folder))
+            return climb(folder)
         except ValueError:  # Another drive, on Windows.
             return folder
 

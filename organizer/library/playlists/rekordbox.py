@@ -7,11 +7,12 @@ from typing import Any
 from organizer import __version__
 from organizer.errors import OrganizerError
 from organizer.extras import import_extra
+from organizer.library.playlists.entries import Entry
 from organizer.library.playlists.folder import Folder
 from organizer.library.playlists.names import Namer, one_line
 from organizer.library.playlists.paths import speller
 from organizer.library.playlists.report import skipped
-from organizer.library.playlists.selection import Entry, Playlist
+from organizer.library.playlists.selection import Playlist
 from organizer.settings import PlaylistSettings
 
 PRODUCT = "genre-organizer"

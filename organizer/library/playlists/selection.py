@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
 
 from organizer.arguments import listed, one_of, path_text, track_id_list, whole_number
 from organizer.errors import OrganizerError
 from organizer.library import tracks as track_lists
-from organizer.library.store import Library, among
+from organizer.library.store import Library
 from organizer.library.store.genre_table import GenreTree
-from organizer.library.store.schema import tracks
 from organizer.library.tracks import TrackFilter, chosen_ids
 from organizer.library.tracks.assigned import LABEL, AssignedGenres
 from organizer.text import fold
@@ -200,23 +198,3 @@ def _by_mood(moods: "Moods", rows: Rows, include_unsure: bool) -> list[tuple[str
     rows = rows[moods.confident[rows] | include_unsure]
     words = np.array(moods.words, dtype=object)[rows]
     return [(f"Mood - {word}", (), rows[words == word]) for word in sorted(set(words), key=fold)]
-
-
-class Entry(NamedTuple):
-    """What playlists say about a track."""
-
-    id: int
-    path: str
-    title: str | None
-    artist: str | None
-    duration: float | None
-    album: str | None
-    size: int
-    file_genre: str | None
-
-
-def read_entries(db: Connection, playlists: Sequence[Playlist] | None) -> list[Entry]:
-    """The tracks of these playlists, each once; with None, all tracks whose files are there."""
-    wanted = ~tracks.c.missing if playlists is None else among(tracks.c.id, set().union(*(p.ids for p in playlists)))
-    found = db.execute(select(*tracks.c[Entry._fields]).where(wanted).order_by(tracks.c.id)).all()
-    return [Entry(id_, os.fsdecode(path), *rest) for id_, path, *rest in found]

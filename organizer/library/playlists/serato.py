@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from organizer.extras import import_extra
+from organizer.library.playlists.entries import Entry
 from organizer.library.playlists.folder import Folder, digest
 from organizer.library.playlists.names import LONGEST_NAME, safe_name
 from organizer.library.playlists.paths import speller
 from organizer.library.playlists.report import skipped
-from organizer.library.playlists.selection import Entry, Playlist
+from organizer.library.playlists.selection import Playlist
 from organizer.settings import PlaylistSettings
 
 # The columns that Serato shows, with their widths. A crate has no comments, so these odd widths mark it as ours.

@@ -9,10 +9,11 @@ import secrets
 from dataclasses import asdict, dataclass
 
 from organizer.errors import OrganizerError
+from organizer.library.playlists.entries import read_entries
 from organizer.library.playlists.names import Namer, one_line
 from organizer.library.playlists.remembered import RememberedExport
 from organizer.library.playlists.report import Export, skipped
-from organizer.library.playlists.selection import Playlist, read_entries
+from organizer.library.playlists.selection import Playlist
 from organizer.library.playlists.subsonic_client import Item, Server
 from organizer.library.playlists.subsonic_match import from_song, from_track, match
 from organizer.library.store import Library

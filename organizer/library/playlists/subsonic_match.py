@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from organizer.library.lookup.paths import loose_parts
-from organizer.library.playlists.selection import Entry
+from organizer.library.playlists.entries import Entry
 from organizer.text import simplify
 
 # Servers give whole seconds, rounded either way, and decoders differ on an MP3's padding.
