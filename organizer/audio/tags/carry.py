@@ -95,6 +95,9 @@ def carry_over(layers: list[Layer], replaced: Collection[str]) -> Carried:
             texts = [str(value) for value in values if (isinstance(value, str) or key == "USLT") and str(value)]
             if name == "GENRE":
                 texts = list(genre_names(texts))
+            elif key == "TDRC":
+                # mutagen forces any text into a date, and makes 0003-12 of 03/12.
+                texts = [text for text in texts if not text.startswith("0")]
             if not (name and texts) or name.lower() in replaced or name in fields:
                 continue
             if not (legacy and any(isinstance(value, Undeclared) for value in values)):

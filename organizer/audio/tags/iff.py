@@ -13,7 +13,7 @@ from organizer.audio.tags.formats import Format, id3_size
 from organizer.audio.tags.streams import edit_leading_id3
 
 _AUDIO = (b"data", b"SSND", b"DSD ", b"DST ")
-_LARGEST_SIZE = 0xFFFFFFFF
+_OPEN_SIZES = 0x7F000000  # From here up, a size beyond the file's own means "unknown".
 
 
 def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
@@ -23,8 +23,8 @@ def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
     if audio is None:
         raise TagError("the chunks are damaged, and do not lead to any audio")
     # A recorder that never filled in the size leaves sound behind this chunk, and sound may look like a chunk's name.
-    unfinished = chunks[-1].end != edit.length and (audio.size <= 8 or audio is chunks[-1])
-    if unfinished:
+    ends_cleanly = chunks[-1].end == edit.length
+    if not ends_cleanly and audio.size <= 8:
         del chunks[chunks.index(audio) + 1 :]
 
     new = _edit_info(edit, chunks, carried) if format is Format.WAVE and "genre" in edit.values else b""
@@ -42,7 +42,7 @@ def edit_iff(format: Format, edit: Edit, start: int, carried: Carried) -> None:
 
     # New chunks go last. If the last chunk is cut short, unpadded or followed by junk, they would be lost there.
     last = chunks[-1]
-    at = last.end if last.end == edit.length and (last.end - last.start) % 2 == 0 else last.start
+    at = audio.start if not ends_cleanly else last.start if (last.end - last.start) % 2 else last.end
     edit.replace(at, at, new)
     if edit.splices:
         _edit_outer_size(edit, header, start, chunks[0])
@@ -77,7 +77,7 @@ def _edit_info(edit: Edit, chunks: list[Chunk], carried: Carried) -> bytes:
 
     lists = info_lists(edit.file, chunks)
     is_first_text = not any(fields for _, fields in lists)
-    # FFmpeg drops the ID3 tag of a file that has any INFO.
+    # A list with nothing but a genre would hide the title from readers that prefer INFO.
     if is_first_text and carried.left_behind:
         return b""
     for chunk, fields in lists:
@@ -99,10 +99,9 @@ def _edit_outer_size(edit: Edit, header: struct.Struct, start: int, first: Chunk
         (size,) = struct.unpack("<Q", edit.read(first.data_start, first.data_start + 8))
         edit.overwrite(first.data_start, struct.pack("<Q", max(size, needed) + edit.growth))
         return
-    present = edit.length - start - header.size
-    new_size = max(size, needed) + edit.growth
-    # A recorder that streams puts the largest size there is, or one near it, to say that it does not know.
-    if header.size > 8 or (new_size <= _LARGEST_SIZE and size != _LARGEST_SIZE):
-        edit.overwrite(start, header.pack(name, new_size))
-    elif size == present:
-        raise TagError("the file would outgrow the 4 GB that its format allows")
+    # A recorder that streams states 2 or 4 GB, or a little less, to say that it does not know. That stays.
+    if size < _OPEN_SIZES or size <= min(edit.length - start - header.size, 0xFFFFFFFE) or header.size > 8:
+        size = max(size, needed) + edit.growth
+        if size >> 32 and header.size == 8:
+            raise TagError("the file would outgrow the 4 GB that its format allows")
+        edit.overwrite(start, header.pack(name, size))

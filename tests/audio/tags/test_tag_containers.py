@@ -1,6 +1,8 @@
 """Matroska, WebM, and MP4 as muxers other than iTunes lay it out. FFmpeg is the judge."""
 
+import re
 import struct
+import zlib
 
 import pytest
 from tag_files import atom, encoded, ffmpeg_tags, samples, taglib_tags, undo, write
@@ -10,6 +12,7 @@ from organizer.audio.identity import audio_id
 from organizer.audio.tags import Tags, read_tags
 
 TAGS = {"title": "Tïtle", "artist": "Who", "genre": "Old"}
+TAGS_ID = b"\x12\x54\xc3\x67"
 
 
 def check_all_ways(path, before):
@@ -39,7 +42,7 @@ def test_matroska(tmp_path, container, options):
 def test_matroska_without_tags(tmp_path, live):
     path = encoded(tmp_path / "a.webm", "libopus", container_format="webm", live=live)
     # Its tags become an element that nobody knows.
-    path.write_bytes(path.read_bytes().replace(b"\x12\x54\xc3\x67", b"\x12\x54\xc3\x68"))
+    path.write_bytes(path.read_bytes().replace(TAGS_ID, b"\x12\x54\xc3\x68"))
     check_all_ways(path, Tags())
 
 
@@ -55,6 +58,35 @@ def test_matroska_can_still_be_sought_in(tmp_path):
     # So long that the positions need a third byte.
     write(path, genre="x" * 70_000)
     assert sought() == before and before[0] > 1
+
+
+def last_element(data, id_):
+    """Where the last element with this id starts, where its data does, and where it ends."""
+    start = data.rindex(id_)
+    width = 9 - data[start + 4].bit_length()
+    size = int.from_bytes(data[start + 4 : start + 4 + width]) - (1 << 7 * width)
+    return start, start + 4 + width, start + 4 + width + size
+
+
+def test_matroska_keeps_its_checksums_right(tmp_path):
+    write(path := encoded(tmp_path / "a.mka", "libopus", TAGS, "matroska"), genre="A longer genre")
+    data = path.read_bytes()
+    for id_ in b"\x11\x4d\x9b\x74", TAGS_ID, b"\x1c\x53\xbb\x6b":
+        _, start, end = last_element(data, id_)
+        assert data[start : start + 6] == b"\xbf\x84" + struct.pack("<I", zlib.crc32(data[start + 6 : end]))
+
+
+def test_matroska_with_its_tags_last_as_mkvmerge_writes_it(tmp_path):
+    data = bytearray(encoded(path := tmp_path / "a.webm", "libopus", TAGS, "webm").read_bytes())
+    start, _, end = last_element(data, TAGS_ID)
+    _, first, _ = last_element(data, b"\x18\x53\x80\x67")
+    index_entry = re.search(re.escape(TAGS_ID + b"\x53\xac\x82"), data).end()
+    data[index_entry : index_entry + 2] = (len(data) - first).to_bytes(2)
+    data += data[start:end]
+    data[start:end] = b"\xec" + (0x4000 + end - start - 3).to_bytes(2) + bytes(end - start - 3)
+    data[first - 7 : first] = (len(data) - first).to_bytes(7)
+    path.write_bytes(data)
+    check_all_ways(path, Tags("Tïtle", "Who", genres=("Old",)))
 
 
 @pytest.mark.parametrize("container", ["caf", "au"])

@@ -75,6 +75,11 @@ def test_wav_whose_sizes_were_never_filled_in(tmp_path, outer, data):
     assert path.read_bytes() == original
 
 
+def test_nothing_goes_into_the_sound_behind_a_size_that_is_too_small(tmp_path):
+    (path := tmp_path / "a.wav").write_bytes(original := wave() + b"abcd" + PNG * 20)
+    assert check_round_trip(path).endswith(original[36:])
+
+
 @pytest.mark.parametrize(
     "date", [b"2003-01-30 03:28:45 UTC", b"2003-01-30T03:28", b"2003-01", b"2003-01-30", b"Thu Jan 30 2003", b"30.1.03"]
 )
@@ -85,8 +90,12 @@ def test_a_date_reads_as_before(tmp_path, date, tag):
     check_round_trip(path)
 
 
-def test_a_new_info_list_has_the_whole_date(tmp_path):
-    frames = frame(3, b"TYER", b"\x002003") + frame(3, b"TDAT", b"\x003001")
+@pytest.mark.parametrize(
+    "frames",
+    [frame(3, b"TYER", b"\x002003") + frame(3, b"TDAT", b"\x003001"), frame(3, b"TDRC", b"\x0003/12")],
+    ids=["in two frames", "no date"],
+)
+def test_a_new_info_list_leaves_the_date_as_it_was(tmp_path, frames):
     (path := tmp_path / "a.wav").write_bytes(wave(riff_chunk(b"id3 ", id3v2(3, frames))))
     check_round_trip(path)
 
