@@ -47,7 +47,7 @@ class Folder:
         # Whatever folder they were recorded in, since it may have moved.
         format, _, by = kind.partition(" ")
         known: dict[str, set[bytes]] = defaultdict(set)
-        self._claimed = set()
+        self._claimed = set()  # The names of our other exports to here.
         with library.read() as db:
             for row in db.execute(playlists.select()):
                 # Libraries from before exports were remembered have no format in the kind.
@@ -71,7 +71,7 @@ class Folder:
 
     def save(self) -> None:
         """Write what was added, and remove the other files of this export."""
-        self.report.spared = self._namer.spared
+        self.report.spared = [name for name in self._namer.spared if name not in self._claimed]
         stale, wanted = sorted(self.ours.keys() - self._new.keys()), set(map(fold, self._new))
         # "rock" must make way for "Rock" first, as the two may be one file. The others go once all the new are there.
         for name in stale:

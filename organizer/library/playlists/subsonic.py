@@ -123,7 +123,7 @@ class _Push:
         Not every server says which id it gave, and any answer can get lost. A name that nobody else would choose
         finds the playlist again without the risk of taking a namesake.
         """
-        made = {name: _Ours(name, f"{name} (new {secrets.token_hex(4)})", None, [], False) for name in names}
+        made = {name: _Ours(name, f"New playlist {secrets.token_hex(4)}", None, [], False) for name in names}
         for ours in made.values():
             self._record(ours)
             self.server.call("createPlaylist", name=ours.draft)
@@ -152,7 +152,8 @@ class _Push:
             there = remote.get(ours.remote_id or "")
             if there is None or _differs(there, wanted[ours.name]):
                 raise OrganizerError(f"{self.server.address} did not store the playlist '{ours.name}' as it was sent.")
-            ours.songs, ours.complete = wanted[ours.name], True
+            # A server may shorten or escape a name, which must not pass for the user's renaming.
+            ours.draft, ours.songs, ours.complete = str(there.get("name")), wanted[ours.name], True
             self._record(ours)
 
     def _record(self, ours: _Ours) -> None:

@@ -37,7 +37,7 @@ server_playlists = Table(
     Column("name", Text, primary_key=True),
     # NULL while it is being made.
     Column("remote_id", Text),
-    # The name that it has on the server until it is first filled.
+    # The name by which it is first made, and then the one that the server last showed.
     Column("draft", Text, nullable=False),
     # As JSON: the ids of its songs. While it is not complete, all those that it may hold.
     Column("songs", Text, nullable=False),

@@ -118,6 +118,13 @@ def test_a_playlist_that_the_user_renamed_or_added_to_is_theirs(library, server)
     assert server.lists() == sorted([*kept, ("Dub (2)", list("12345")), ("Reggae", list("67"))])
 
 
+def test_a_name_that_the_server_alters_stays_ours(library, server):
+    server.after = lambda *request: [each.update(name=each["name"][:21]) for each in server.playlists.values()]
+    rename_genre(library, "Ska", "Ska and rocksteady from Kingston")
+    assert [push_playlists(library, server.address, USER).changed for _ in range(2)] == [True, False]
+    assert len(server.playlists) == 2
+
+
 def test_a_server_without_our_music_keeps_its_playlists(library, server):
     push_playlists(library, server.address, USER)
     server.songs = []
