@@ -25,8 +25,13 @@ if TYPE_CHECKING:
     from organizer.library.tagging.plugin_plan import Proposal
 
 
+class _Probability(types.NullFloat):
+    def format(self, value: float | None) -> str:
+        return "" if value is None else f"{value:.2f}"  # beets' own would show 0.96 as 1.0.
+
+
 class OrganizerPlugin(BeetsPlugin):
-    item_types: ClassVar[dict[str, Any]] = {"organizer_confidence": types.NULL_FLOAT}
+    item_types: ClassVar[dict[str, Any]] = {"organizer_confidence": _Probability()}
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,7 +47,7 @@ class OrganizerPlugin(BeetsPlugin):
         command = ui.Subcommand("organizer", help="preview or set genres from genre-organizer")
         for option, text in {
             "--write": "set the genres and write the files; otherwise only show them",
-            "--include-unsure": "also set guesses that are not confident",
+            "--all": "also set guesses that are not confident",
             "--overwrite": "also replace genres that came from elsewhere",
         }.items():
             command.parser.add_option(option, action="store_true", default=False, help=text)
@@ -52,10 +57,10 @@ class OrganizerPlugin(BeetsPlugin):
     def _run(self, lib: beets.Library, options: Values, query: list[str]) -> None:
         with self._library() as library:
             items = list(lib.items(query))
-            plan = _plan(library, lib, items, include_unsure=options.include_unsure, overwrite=options.overwrite)
+            plan = _plan(library, lib, items, include_unsure=options.all, overwrite=options.overwrite)
             changes = [(item, each.genres) for item, each in plan if each.genres is not None]
             for item, genres in changes:
-                ui.print_(printable(f"{item}: {'; '.join(item.genres) or '(none)'} -> {'; '.join(genres)}"))
+                ui.print_(printable(f"{item}: {'; '.join(item.genres) or '(none)'} -> {'; '.join(genres) or '(none)'}"))
             failed = self._apply(library, lib, plan, write=True) if options.write else 0
         reasons = Counter(each.reason.value for _, each in plan if each.reason)
         reasons["missing or outside the scanned folders"] = len(items) - len(plan)

@@ -95,7 +95,7 @@ def test_whose_genres_are_replaced(beet, scanned, music):
     os.link(music / "techno-3.mp3", music.with_name("seeding.mp3"))
     write_tags(scanned, plan_tags(scanned, TrackFilter(paths=[music / "ambient-0.mp3"])))
 
-    output = beet("organizer", "--write", "--include-unsure", code=1)
+    output = beet("organizer", "--write", "--all", code=1)
     assert "2 somebody else's" in output and "2 files could not be written" in output
     assert [tags(music / f"folk-{n}.mp3")["GENRE"] for n in range(4)] == [
         *[["Folk", "Vocal"]] * 2,
@@ -104,9 +104,13 @@ def test_whose_genres_are_replaced(beet, scanned, music):
     ]
     assert tags(music / "techno-2.mp3")["TITLE"] == ["Edited elsewhere"] and "GENRE" not in tags(music / "techno-3.mp3")
     rows = beet("list", "-f", "$title|$genres|$organizer_confidence|$organizer_mood").splitlines()
-    assert "Folk 0|Folk; Vocal|1.0|Calm" in rows and any(row.startswith("Ambient 0|Ambient|") for row in rows)
+    assert "Folk 0|Folk; Vocal|1.00|Calm" in rows and any(row.startswith("Ambient 0|Ambient|") for row in rows)
     assert beet("list", "--album", "-f", "$genres", "techno") == "Techno\n"
+
+    label_paths(scanned, "-", [music / "techno-0.mp3", music / "folk-2.mp3"])
+    assert "Techno -> (none)" in beet("organizer", "--write", "title:Techno 0", ",", "title:Folk 2")
+    assert "GENRE" not in tags(music / "techno-0.mp3") and tags(music / "folk-2.mp3")["GENRE"] == ["Theirs"]
 
     adopt_tags(scanned)
     adopted = [Path(track.path).name for track in list_tracks(scanned) if track.origin == "tags"]
-    assert adopted == ["folk-2.mp3", "folk-3.mp3"]
+    assert adopted == ["folk-3.mp3"]

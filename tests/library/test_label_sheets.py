@@ -1,53 +1,26 @@
 """Sheets of labels and of ratings, on a library whose tracks have no files."""
 
-import os
-import unicodedata
-
 import pytest
+from named_tracks import CAFE, fill, labelled
 from sqlalchemy import select, update
 
 from organizer.errors import OrganizerError
 from organizer.library.adopt import adopt_tags
 from organizer.library.genres import merge_genres, nest_genres, rename_genre
 from organizer.library.label_sheets import export_labels, import_labels
-from organizer.library.labels import label_paths, read_labels, unlabel_paths
+from organizer.library.labels import label_paths, unlabel_paths
 from organizer.library.purge import forget_folders
 from organizer.library.rating_sheets import export_ratings, import_ratings
 from organizer.library.ratings import rate_tracks
 from organizer.library.store import Library
 from organizer.library.store.genre_table import GenreTree
-from organizer.library.store.schema import folders, sheet_rows, tracks
-
-CAFE = unicodedata.normalize("NFD", "Café.mp3")
-TRACKS = {
-    "Abba/Hits/01.mp3": {"artist": "ABBA", "album": "Greatest Hits", "file_genre": "Pop"},
-    "Abba/Hits/02.mp3": {"artist": "ABBA", "album": "Greatest Hits", "file_genre": "pop"},
-    "Abba/Live/01.mp3": {"artist": "Abba", "album": "Live", "file_genre": "Disco; Pop"},
-    "Queen/Hits/01.mp3": {"artist": "Queen", "album": "Greatest Hits", "file_genre": "Rap"},
-    CAFE: {},
-}
-
-
-def fill(library, root, names=TRACKS):
-    with library.write() as db:
-        db.execute(folders.insert().prefix_with("OR IGNORE").values(path=bytes(root)))
-        for name in names:
-            row = {"path": bytes(root / name), "size": 1, "mtime_ns": 1, "audio_id": os.fsencode(name)}
-            db.execute(tracks.insert().values(row | TRACKS.get(name, {})))
+from organizer.library.store.schema import sheet_rows, tracks
 
 
 @pytest.fixture
 def root(library, tmp_path):
     fill(library, tmp_path / "music")
     return tmp_path / "music"
-
-
-def labelled(library, root, origins=False):
-    with library.read() as db:
-        paths = dict(db.execute(select(tracks.c.id, tracks.c.path)).all())
-        found = read_labels(db)
-    names = {id_: os.path.relpath(os.fsdecode(paths[id_]), root).replace(os.sep, "/") for id_ in found}
-    return {names[id_]: (label.text, label.origin) if origins else label.text for id_, label in found.items()}
 
 
 def sheet(folder, *rows):

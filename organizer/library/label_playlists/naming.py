@@ -1,5 +1,6 @@
 """Make genres of the names of playlists, and parents of their folders."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
@@ -13,7 +14,7 @@ Lineage = tuple[str, ...]  # A genre's parents, the outermost first, and then it
 
 def lineages(names: Sequence[str]) -> list[Lineage]:
     """A playlist's name is read like a typed label. Raises OrganizerError if it cannot be one."""
-    *folders, own = (name.replace("->", "→") for name in names)
+    *folders, own = (unicodedata.normalize("NFC", name).replace("->", "→") for name in names)
     above = [name for folder in folders for name in lineage(folder.replace(";", ","))]
     if not (genres := parse_label(own)):
         raise OrganizerError(f"'{own}' is no name for a genre.")

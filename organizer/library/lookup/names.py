@@ -1,9 +1,10 @@
 """SQL conditions that find tracks by typed names and words, ignoring what `organizer.text.simplify` ignores."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, and_, cast, func, or_, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, cast, func, or_, select
 
 from organizer.library.lookup.credits import artists_in, main_artist
 from organizer.library.store import among
@@ -38,13 +39,12 @@ def with_words(db: Connection, search: str) -> ColumnElement[bool]:
     """The tracks that have each of these words somewhere in their title, artists, album or path."""
     words = set(_simplified(search).split())
     text = func.printf("%s %s %s %s %s", cast(tracks.c.path, Text), *tracks.c["title", "album", *ARTIST_COLUMNS])
-    raw = cast(text, LargeBinary)
-    # SQLite is several times as fast as Python here, but ignores letter case in ASCII only.
-    is_ascii = func.length(text) == func.length(raw)
-    others = db.execute(select(tracks.c.id, raw).where(~is_ascii)).all()
-    simplified = ((id_, simplify(data.decode(errors="replace"))) for id_, data in others)
-    found = [id_ for id_, plain in simplified if all(word in plain for word in words)]
-    return or_(among(tracks.c.id, found), and_(*(text.contains(word, autoescape=True) for word in words), is_ascii))
+    # SQLite ignores letter case in ASCII only. Paths come as bytes, since they may not be UTF-8.
+    with db.execute(select(tracks.c.id, cast(text, LargeBinary))) as result:
+        texts = [(id_, simplify(data.decode(errors="replace"))) for id_, data in result.cursor.fetchall()]
+    for word in words:
+        texts = [each for each in texts if word in each[1]]
+    return among(tracks.c.id, (id_ for id_, _ in texts))
 
 
 def tag_values(db: Connection, columns: Sequence[str]) -> set[str]:
@@ -60,4 +60,5 @@ def tagged(columns: Sequence[str], values: Iterable[str]) -> ColumnElement[bool]
 
 def _simplified(typed: str) -> str:
     # Under a plain C locale, the command line delivers UTF-8 as undecoded bytes.
-    return simplify(typed.encode(errors="surrogateescape").decode(errors="replace"))
+    data = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", typed).encode(errors="surrogateescape")
+    return simplify(data.decode(errors="replace"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from organizer.library.mood import estimate_moods
 from organizer.library.store import Library
+from organizer.library.tagging.journal import History
 from organizer.library.tagging.plugins import genres_to_set
 from organizer.library.tagging.rules import Reason, as_read
 from organizer.library.tracks import TrackFilter, list_tracks
@@ -32,6 +33,12 @@ def propose(library: Library, held: Mapping[int, Sequence[str]], **choices: bool
     in_files = {t.id: t.file_genre.split("; ") for t in chosen if t.file_genre and t.file_genre != as_read(held[t.id])}
     verdicts = genres_to_set(library, held, **choices)
     file_verdicts = genres_to_set(library, in_files, **choices) if in_files else {}
+    unwanted = [track for track in chosen if verdicts[track.id] is Reason.NO_GENRE and held[track.id]]
+    if unwanted:
+        # What the plugin set goes again once the user says that the track is none of their genres.
+        with library.read() as db:
+            history = History(db, "genre", library.settings.tags.separator)
+        verdicts |= {t.id: [] for t in unwanted if history.set_by_plugin(t, as_read(held[t.id]) or "")}
     proposals = {}
     for track in chosen:
         confidence = None if track.confidence is None else round(track.confidence, 3)

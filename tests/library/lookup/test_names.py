@@ -63,6 +63,8 @@ def test_typed_signs_are_no_wildcards(library):
     ids = add(library, [track("100% a_b"), track("100 axb")])
     assert found(library, with_words, "100%") == found(library, with_words, "a_b") == ids[:1]
     assert found(library, with_words, " ") == ids
+    assert found(library, with_words, "\0") == found(library, with_artist, "\ud800") == []
+    assert found(library, with_words, " ".join(map(chr, range(0x4E00, 0x4E00 + 5000)))) == []
 
 
 def disc(folder, artists, album, **more):
