@@ -60,7 +60,7 @@ def command(
     )
     # Every run notes its warnings, so that a quiet one does not repeat what the user has seen.
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
-        print_run(report, mood)
+        print_run(report, mood, only_changes=True)
     warnings = said.getvalue().splitlines()
     new = set(new_warnings(library, folder, warnings))
     if quiet:
@@ -75,7 +75,8 @@ def command(
         raise typer.Exit(3)
 
 
-def print_run(report: "RunReport", mood: bool = False) -> None:
+def print_run(report: "RunReport", mood: bool = False, *, only_changes: bool = False) -> None:
+    """`mood` says whether moods were asked for. `only_changes` leaves out the remarks on an unchanged export."""
     print_scan(report.scan)
     if report.labelled is not None:
         print_labelled(report.labelled)
@@ -91,7 +92,7 @@ def print_run(report: "RunReport", mood: bool = False) -> None:
             print_notes(report.plan)
             print_written(report.plan, report.tagged)
     for export in report.exports:
-        print_export(export, with_remarks=export.changed)
+        print_export(export, with_remarks=export.changed or not only_changes)
 
 
 def _say_how_to_go_on(library: "Library", status: "Status") -> None:
