@@ -54,23 +54,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--peers", help="a Python that has bliss-audio and pymusly")
+    parser.add_argument("--only", nargs="+", choices=PEERS, default=PEERS, help="bliss crashes on some processors")
     parser.add_argument("--peer-tracks", type=int)
     parser.add_argument("--cores", action="store_true", help="also time one worker against all")
     parser.add_argument("--deep", action="store_true", help="also time scan --deep")
+    parser.add_argument("--model", help="the encoder for --deep")
     arguments = parser.parse_args()
     for folder in arguments.folders:
         files = sorted(path for path in folder.rglob("*") if path.is_file())
         ours = scan(folder)
         each = ours.processor / len(files)
         print(f"{folder.name}, {len(files)} files: {each:.3f} s a track, largest process {ours.megabytes:.0f} MB")
-        for name, code in PEERS.items() if arguments.peers else ():
+        for name in arguments.only if arguments.peers else ():
             some = files[: arguments.peer_tracks]
-            theirs = run(arguments.peers, "-c", code, *some).processor / len(some)
+            theirs = run(arguments.peers, "-c", PEERS[name], *some).processor / len(some)
             print(f"  {name}: {theirs:.3f} s a track, {theirs / each:.1f} times ours")
         if arguments.cores:
             print(f"  all cores: {scan(folder, workers=1).wall / ours.wall:.2f} times as fast as one worker")
         if arguments.deep:
-            print(f"  with --deep: {scan(folder, '--deep').processor / len(files):.3f} s a track")
+            model = ["--model", arguments.model] if arguments.model else []
+            print(f"  with --deep: {scan(folder, '--deep', *model).processor / len(files):.3f} s a track")
 
 
 if __name__ == "__main__":

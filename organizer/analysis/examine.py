@@ -61,6 +61,7 @@ def _stamp(path: str) -> tuple[int, int]:
 def inspect(path: str) -> tuple[bytes | None, dict[str, Any]]:
     from organizer.audio.identity import audio_id
     from organizer.audio.tags import TagError, Tags, read_tags
+    from organizer.audio.tags.write import is_taggable
 
     try:
         tags = read_tags(path)
@@ -69,7 +70,8 @@ def inspect(path: str) -> tuple[bytes | None, dict[str, Any]]:
     texts = {name: getattr(tags, name) for name in ("title", "artist", "album", "album_artist")}
     texts |= {"file_genre": tags.genre, "file_mood": tags.mood}
     columns = {name: text and text[:LONGEST_TAG].encode(errors="replace").decode() for name, text in texts.items()}
-    return audio_id(path), columns | {"track_number": tags.track_number, "compilation": tags.compilation}
+    others = {"track_number": tags.track_number, "compilation": tags.compilation, "taggable": is_taggable(path)}
+    return audio_id(path), columns | others
 
 
 def listen(path: str, kind: str, settings: Settings) -> tuple[bytes | None, float | None, str | None]:

@@ -4,10 +4,14 @@
 pairs (18), each followed by its four statistics. So the subsets of 52, 68 and 260 are prefixes of the vector.
 """
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from functools import cache
 
-VERSION = "1"
+import numpy as np
+
+from organizer.features.mel import KEPT, mel_filters
+from organizer.features.spectra import cosine_basis
+
+VERSION = "2"
 RATE = 22_050
 FRAME = 512
 TEXTURE_FRAMES = 20
@@ -42,22 +46,15 @@ def frame_features(frames: np.ndarray) -> np.ndarray:
 
 def summarise(features: np.ndarray) -> np.ndarray:
     """Per column: the mean and deviation over the clip of its sliding mean, then of its sliding deviation."""
-    statistics = []
-    for column in features.T:
-        windows = sliding_window_view(np.ascontiguousarray(column), min(TEXTURE_FRAMES, len(column)))
-        means, deviations = windows.mean(axis=1), windows.std(axis=1)
-        statistics += [means.mean(), means.std(), deviations.mean(), deviations.std()]
-    return np.array(statistics)
+    size, centre = min(TEXTURE_FRAMES, len(features)), features.mean(axis=0)
+    centred = np.pad(features - centre, ((1, 0), (0, 0)))
+    means, squares = ((sums[size:] - sums[:-size]) / size for sums in (centred.cumsum(0), (centred**2).cumsum(0)))
+    deviations = np.sqrt(np.maximum(squares - means**2, 0))
+    return np.column_stack([centre + means.mean(0), means.std(0), deviations.mean(0), deviations.std(0)]).ravel()
 
 
 def _mfcc(power: np.ndarray) -> np.ndarray:
-    from scipy.fft import dct
-
-    linear = 133.33 + 66.67 * np.arange(13)
-    corners = np.concatenate([linear, linear[-1] * 1.0711703 ** np.arange(1, 30)])
-    # Triangles of equal area.
-    filters = [np.interp(_FREQUENCIES, at, [0, 2 / (at[2] - at[0]), 0]) for at in sliding_window_view(corners, 3)]
-    return dct(np.log10(power @ np.transpose(filters)), norm="ortho")[:, :13]
+    return np.log10(power @ mel_filters(KEPT["marsyas"])) @ cosine_basis(40)[:, :13]
 
 
 def _timbre(frames: np.ndarray, power: np.ndarray) -> np.ndarray:
@@ -85,13 +82,12 @@ def _crest_and_flatness(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return crest, flatness
 
 
+@cache
 def _chroma_filters() -> np.ndarray:
-    """(12, bins): in the four octaves from middle C, each bin is shared among the pitch classes that it covers."""
-    parts = 32
-    frequencies = _FREQUENCIES[:, None] + ((np.arange(parts) + 0.5) / parts - 0.5) * RATE / FRAME
-    semitones = np.round(12 * np.log2(np.maximum(frequencies, 1) / 261.626))
-    covered = (semitones >= 0) & (semitones < 48)  # below, one bin spans several notes; above, pitch fades
-    return np.array([(covered & (semitones % 12 == pitch)).mean(axis=1) for pitch in range(12)])
+    """(12, bins), mostly the four octaves from middle C: below, one bin spans several notes; above, pitch fades."""
+    from organizer.compiled import from_librosa
+
+    return from_librosa("filters").chroma(sr=RATE, n_fft=FRAME, ctroct=5.25, octwidth=1, norm=1)
 
 
 def _chroma(power: np.ndarray) -> np.ndarray:
@@ -103,11 +99,13 @@ def _chroma(power: np.ndarray) -> np.ndarray:
 
 
 def linear_prediction(frames: np.ndarray, order: int) -> np.ndarray:
-    """Per frame the filter (1, a₁ ... a_order), by the autocorrelation method, whose filters are always stable."""
-    lags = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * frames.shape[1])) ** 2)[:, : order + 1]
-    lags[:, 0] = lags[:, 0] * (1 + 1e-9) + _FLOOR  # keeps silence and pure tones solvable
-    toeplitz = lags[:, np.abs(np.arange(order)[:, None] - np.arange(order))]
-    return np.hstack([np.ones((len(frames), 1)), np.linalg.solve(toeplitz, -lags[:, 1:, None])[..., 0]])
+    """Per frame the filter (1, a₁ ... a_order), by Burg's method, whose filters are always stable."""
+    from organizer.compiled import from_librosa
+
+    lpc = from_librosa("lpc")
+    # A trace of noise keeps silence and pure tones solvable. One frame at a time is faster than all at once.
+    noise = np.random.default_rng(0).normal(0, _FLOOR**0.5 / 100, frames.shape[1])
+    return np.array([lpc(frame, order=order) for frame in frames + noise])
 
 
 def line_spectral_pairs(filters: np.ndarray) -> np.ndarray:

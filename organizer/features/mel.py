@@ -36,6 +36,8 @@ KEPT = {
     "fine": MelBank(22050, 2048, 64, 20, 9000, htk=True, norm=1),
     # Of Song and Zhang's 40 filters from 20 to 16,000 Hz, the 28 that are centred below Nyquist.
     "signature": MelBank(11025, 256, 28, 20, 720 * (16700 / 720) ** (29 / 41) - 700, htk=True),
+    # As in Slaney's Auditory Toolbox: 13 evenly spaced filters, then 27 whose spacing grows.
+    "marsyas": MelBank(22050, 512, 40, 133.33, 6855.5),
     "whisper": MelBank(16000, 400, 80),
     "whisper large": MelBank(16000, 400, 128),
     "musicnn": MelBank(16000, 512, 96),

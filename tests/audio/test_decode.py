@@ -112,3 +112,16 @@ def test_damage_is_permanent_and_a_missing_file_is_not(tmp_path, name):
     (tmp_path / name).write_bytes(np.random.default_rng(0).bytes(20000))
     with pytest.raises(DecodeError):
         read_excerpts(str(tmp_path / name), rate=22050)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.flac", "flac"), ("a.m4a", "aac")])
+def test_all_eight_channels_of_7_1_are_mixed_in(tmp_path, name, codec):
+    pitches = np.array([300, 500, 700, 60, 900, 1100, 1300, 1500])  # The fourth is for the subwoofer.
+    tones = 0.3 * np.sin(2 * np.pi * np.outer(np.arange(3 * 48000) / 48000, pitches))
+    with av.open(tmp_path / name, "w") as container:
+        stream = container.add_stream(codec, rate=48000, layout="7.1")
+        frame = av.AudioFrame.from_ndarray(tones.astype(np.float32).reshape(1, -1), format="flt", layout="7.1")
+        frame.sample_rate, frame.pts = 48000, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    second = read_excerpts(str(tmp_path / name), rate=8000).parts[0][8000:16000]
+    np.testing.assert_allclose(np.abs(np.fft.rfft(second))[pitches] / 4000, 0.3 / 8, rtol=0.15)
