@@ -61,6 +61,8 @@ def describe_tracks(fresh: Refresher, ids: Sequence[int]) -> list[dict[str, Any]
         more = {name: getattr(track, name) for name in ("genre", "source", "origin", "confidence", "confident")}
         more |= {"genres": list(map(asdict, track.genres)), "stamp": stamps.get(track.id, ""), "revision": revision}
         more |= {"problem": shown(track.problem), "guesses": snapshot.top_guesses(track.id) if snapshot else []}
+        if track.source is None and snapshot and snapshot.guessed_none(track.id):
+            more["guessed_none"] = True
         if track.sounds_like:
             more["doubt"] = {"label": doubted[track.id], "guess": track.sounds_like}
         if moods and (row := row_of(moods.track_ids, track.id)) is not None:

@@ -27,6 +27,7 @@ class Snapshot:
     # For each of `guesses.track_ids`: its main genre as an index into `genres` or -1, and one of the four above.
     codes: NDArray[np.intp]
     standing: NDArray[np.intp]
+    none: NDArray[np.bool_]  # whether it is of none of the user's genres, by its label or by a sure guess
     summary: dict[str, Any]
 
     @classmethod
@@ -39,20 +40,25 @@ class Snapshot:
             assigned = AssignedGenres(db, guesses.track_ids, guesses)
         standing = np.full(len(guesses.track_ids), UNSURE)
         standing[np.flatnonzero(guesses.unexplained >= 0.5)] = UNEXPLAINED
-        standing[assigned.confident] = SURE
+        standing[assigned.confident | assigned.none] = SURE
         standing[assigned.source == LABEL] = LABELLED
         sure, unsure = (assigned.count(PREDICTED, confident) for confident in (True, False))
         ahead = None if guesses.needs else outlook(library)
         summary = {
             "analysed": len(standing),
             "sure": int((standing <= SURE).sum()),
+            "none": int(assigned.none.sum()),
             "unexplained": int((standing == UNEXPLAINED).sum()),
             "guessing": guesses.needs is None,
             "outlook": ahead and asdict(ahead),
             "doubts": len(guesses.doubts),
             "guessed": [{"name": name, "sure": sure[name], "unsure": unsure[name]} for name in assigned.names],
         }
-        return cls(guesses, assigned.names, assigned.main, standing, summary)
+        return cls(guesses, assigned.names, assigned.main, standing, assigned.none, summary)
+
+    def guessed_none(self, track_id: int) -> bool:
+        row = row_of(self.guesses.track_ids, track_id)
+        return row is not None and bool(self.none[row] and self.standing[row] == SURE)
 
     def top_guesses(self, track_id: int) -> list[tuple[str, float]]:
         """The genre that the track would get, then the next likeliest."""

@@ -44,8 +44,9 @@ def browser(request):
     name = request.param
     options = {"executable_path": next(filter(None, map(shutil.which, PROGRAMS[name])), None)}
     if name == "firefox":
-        # A stock Firefox is driven through WebDriver BiDi. It counts no synthetic key as leave to play.
-        options |= {"firefox_user_prefs": {"media.autoplay.default": 0}}
+        # Unless it is muted, Firefox plays nothing on a machine without a sound card.
+        options |= {"firefox_user_prefs": {"media.autoplay.default": 0, "media.default_volume": "0.0"}}
+        # This channel drives a stock Firefox, through WebDriver BiDi.
         options |= {"channel": "moz-firefox"} if options["executable_path"] else {}
     with sync_playwright() as driver:
         try:
@@ -68,6 +69,7 @@ def serve(browser, library):
     errors = []
 
     def start(view="start", folder=None, **options):
+        library.settings.scan.workers = 1
         server = Server(library, folder, port=0)
         thread = threading.Thread(target=server.listen, daemon=True)
         thread.start()

@@ -2,14 +2,19 @@
 
 import re
 import shutil
+from itertools import islice
 
 import av
+from made_up_models import musicnn_wheel
+from mutagen.easyid3 import EasyID3
 from page_browser import HEAR, finish_keys, labels, on_stage
 from playwright.sync_api import expect
 
 from organizer.audio.synth import RATE, synthesise
 from organizer.audio.tags import read_tags
-from organizer.library.labels import label_paths
+from organizer.library.adopt import adopt_tags
+from organizer.library.encoders import deep_status
+from organizer.library.labels import label_paths, label_tracks
 from organizer.library.scan import scan
 from organizer.library.tracks import TrackFilter, list_tracks
 
@@ -201,3 +206,85 @@ def test_trouble_is_explained(serve, scanned, music, browser):
     page.keyboard.type("nFolk\n")
     expect(page.locator("#toast")).to_contain_text("does not answer")
     expect(page.locator(".stage h1")).to_have_attribute("title", str(track))
+
+
+def test_an_album_key_labels_a_whole_compilation(serve, library, make_track, tmp_path):
+    for seed in range(3):
+        tags = {"artist": f"Singer {seed}", "album": "Summer", "album_artist": "Various Artists"}
+        make_track(tmp_path / "music" / f"CD{seed % 2 + 1}" / f"{seed}.mp3", "Rock", seed, seconds=4, **tags)
+    scan(library, [tmp_path / "music"])
+    page = serve("label")
+    page.keyboard.type("anPop\n")
+    expect(page.get_by_text("Every track has a label")).to_be_visible()
+    finish_keys(page)
+    assert list(labels(library).values()) == ["Pop"] * 3
+
+
+def test_with_200_genres_digits_stay_and_typing_finds_the_rest(serve, labelled):
+    styles = iter(f"Family {n % 20} > Style {n}" for n in range(180))
+    for track in list_tracks(labelled, TrackFilter(source="predicted"))[:9]:
+        label_tracks(labelled, [track.id], "; ".join(islice(styles, 20)))
+    page = serve("label")
+    expect(page.locator(".choices kbd")).to_contain_text(list("1234567890"))
+    keys, track = page.locator(".choices button").all_inner_texts()[:10], on_stage(page)
+    page.keyboard.type("nle179\t\n")
+    finish_keys(page)
+    assert labels(labelled)[track.name] == "Style 179"
+    assert page.locator(".choices button").all_inner_texts()[:10] == keys
+    page.keyboard.press("e")
+    page.get_by_label("Find a genre").fill("family 19")
+    expect(page.locator(".genre-rows li")).to_have_count(10)
+
+
+def test_adopted_genres_are_merged_corrected_and_tidied(serve, scanned, music):
+    names = {"ambient": "Ambient", "folk": "Folk", "techno": "Techno"}
+    in_tags = {file: names[file.name.split("-")[0]] for file in music.iterdir()}
+    in_tags |= {music / "folk-0.mp3": "Techno", music / "ambient-0.mp3": "Ambient Music"}
+    for file, genre in in_tags.items():
+        tags = EasyID3(file)
+        tags["genre"] = genre
+        tags.save()
+    scan(scanned, [music])
+    adopt_tags(scanned)
+    page = serve()
+    page.get_by_role("button", name="Tidy the genres").click()
+    page.get_by_label("Merge Ambient Music into Ambient").click()
+    expect(page.locator(".genre-rows li")).to_have_count(3)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="doubtful label").click()
+    page.locator("#row-0", has_text="Folk?").click()
+    page.keyboard.press("y")
+    finish_keys(page)
+    assert labels(scanned)["folk-0.mp3"] == "Folk"
+    page.keyboard.type("gf")
+    expect(page.get_by_role("button", name="Write 1 file")).to_be_visible()
+    page.get_by_label("Tidy adopted genres").check()
+    expect(page.locator(".preview")).to_contain_text("Ambient Music→Ambient")
+    expect(page.get_by_role("button", name="Write 2 files")).to_be_visible()
+
+
+def test_from_playlists_through_the_deep_pass_to_rekordbox(serve, scanned, music, tmp_path):
+    scanned.settings.deep.model = str(musicnn_wheel(tmp_path / "model").parent)
+    (tmp_path / "lists").mkdir()
+    for name, style in ("Dub", "techno"), ("Roots", "folk"), ("Warm-up", "ambient"):
+        (tmp_path / "lists" / f"{name}.m3u").write_text("\n".join(f"{music}/{style}-{n}.mp3" for n in (0, 1, 9)))
+    page = serve()
+    page.get_by_label("Playlists to read").fill(str(tmp_path / "lists"))
+    page.keyboard.press("Enter")
+    page.get_by_label("Warm-up").uncheck()
+    expect(page.get_by_text("2 tracks not found")).to_be_visible()
+    page.get_by_role("button", name="Label 4 tracks").click()
+    expect(page.get_by_text("4 labels so far")).to_be_visible()
+
+    expect(page.locator("#start")).to_contain_text("It downloads nothing, and takes under a minute for 18 tracks")
+    page.get_by_role("button", name="Start the deep pass").click()
+    page.get_by_role("button", name="Turn it off").click()
+    expect(page.get_by_role("button", name="Start the deep pass")).to_be_visible()
+    assert deep_status(scanned).tracks == 0
+
+    page.get_by_role("link", name="Finish").click()
+    page.get_by_label("Format").select_option("rekordbox")
+    page.get_by_role("button", name="Export playlists").click()
+    page.get_by_role("button", name="Forget").click()
+    expect(page.get_by_role("button", name="Forget")).to_be_hidden()
+    assert 'Name="Roots"' in (music / "Playlists" / "rekordbox.xml").read_text()

@@ -5,6 +5,7 @@ import threading
 import pytest
 from bare_library import full_names, label_texts
 from page_client import running_page
+from subsonic_servers import PASSWORD, USER, Scripted
 
 from organizer.audio.tags import read_tags
 from organizer.library.genres import merge_genres, rename_genre
@@ -196,3 +197,15 @@ def test_playlists_follow_the_setting(client, labelled, tmp_path, confident):
     assert not all(track.confident for track in tracks)
     expected = sum(track.confident or not confident for track in tracks)
     assert sum(count for name, count in written.items() if not name.startswith("Unsorted")) == expected
+
+
+def test_playlists_go_to_a_server_whose_password_is_not_kept(client, labelled):
+    songs = [
+        {"id": t.id, "title": t.title, "size": t.size, "duration": round(t.duration)} for t in list_tracks(labelled)
+    ]
+    with Scripted(songs) as server:
+        client.ask("exports", format="subsonic", destination=server.address, user=USER, password=PASSWORD)
+        state = client.settled()
+        assert {"Ambient", "Folk", "Techno"} <= dict(server.lists()).keys(), state["jobs"]
+    assert PASSWORD not in str(state) + client.get("/api/exports").text
+    assert PASSWORD.encode() not in labelled.path.read_bytes()

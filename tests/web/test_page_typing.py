@@ -144,7 +144,6 @@ def test_review_grows_asks_before_replacing_and_finds_part_of_an_artist(serve, l
     rows = page.get_by_role("listbox").get_by_role("option")
     expect(page.locator(".bulk")).to_contain_text("18 tracks")
     make_track(music / "new.mp3", "Rock", artist="Zoë Voss")
-    labelled.settings.scan.workers = 1
     scan(labelled, [music])
     expect(page.locator(".bulk")).to_contain_text("19 tracks")
     delay_answers(page)

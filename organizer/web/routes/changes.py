@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from organizer.errors import OrganizerError
-from organizer.library.history import list_history, undo_step
+from organizer.library.history import find_entry, list_history, undo_step
 from organizer.library.labels import Label, remove_within, store_labels
 from organizer.library.late_tracks import Scope, await_late_tracks
 from organizer.library.overview import label_totals
@@ -17,7 +17,7 @@ from organizer.library.store.genre_table import GenreTree
 from organizer.library.store.steps import recorded
 from organizer.text import plural
 from organizer.web.session import Current
-from organizer.web.shapes import Number, SeenGenre, TrackId
+from organizer.web.shapes import Number, SeenGenre, TrackId, shown
 
 HISTORY_SHOWN = 50
 
@@ -92,7 +92,7 @@ def rate(session: Current, asked: Rating) -> dict[str, Any]:
 
 @router.get("/history")
 def history(session: Current) -> list[dict[str, Any]]:
-    return [asdict(entry) for entry in list_history(session.library, HISTORY_SHOWN)]
+    return [asdict(entry) | {"track": shown(entry.track)} for entry in list_history(session.library, HISTORY_SHOWN)]
 
 
 @router.post("/undo")
@@ -100,7 +100,9 @@ def undo(session: Current, step: Annotated[Number, Body(embed=True)]) -> dict[st
     if not (undone := undo_step(session.library, step)):
         raise OrganizerError("There is nothing to undo.")
     kept = f" Kept a newer change to {plural(undone.kept, 'track')}." * bool(undone.kept)
-    return session.changed(f"Undone: {undone.entry.description}{kept}", None, undone.track_ids)
+    track = find_entry(session.library, step).track
+    said = f"Undone for “{shown(track)}”" if track else "Undone"
+    return session.changed(f"{said}: {undone.entry.description}{kept}", None, undone.track_ids)
 
 
 def _names(tree: GenreTree, genre: SeenGenre | str) -> tuple[str, ...]:

@@ -56,8 +56,8 @@ export const genreTag = (name, otherwise = "No genre") =>
   h("span.genre", { title: name ?? "" }, dot(name), h(name ? "span.name" : "span.name.muted", name ?? otherwise));
 
 /** All of a track's genres in one tag. */
-export function genresOf({ genres, source }) {
-  if (!genres.length) return genreTag(null, source === "label" ? NONE : undefined);
+export function genresOf({ genres, source, guessed_none }) {
+  if (!genres.length) return genreTag(null, source === "label" || guessed_none ? NONE : undefined);
   const names = genres.map(({ name }) => name).join("; ");
   return h(
     "span.genre",

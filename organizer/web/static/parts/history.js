@@ -32,11 +32,15 @@ export async function openHistory(remark) {
     fill(list, entries.length ? entries.map(drawEntry) : h("li.muted", "Nothing has been changed yet."));
   }
 
-  function drawEntry({ number, time, kind, description, undone }) {
+  function drawEntry({ number, time, kind, description, track, undone }) {
     const status = undone ? "undone" : kind === "files" && "undo in Finish";
     return h(
       "li.row.between",
-      h("", h(undone ? "s.muted.break" : "p.break", description), h("p.muted.small", time && when.format(1000 * time))),
+      h(
+        "",
+        h(undone ? "s.muted.break" : "p.break", description),
+        h("p.muted.small.break", [track, time && when.format(1000 * time)].filter(Boolean).join(" · ")),
+      ),
       status
         ? h("span.muted.small.number", status)
         : button("Undo", () => undoStep(number).finally(load), "", { "aria-label": `Undo: ${description}` }),

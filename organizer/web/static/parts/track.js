@@ -35,6 +35,7 @@ export const entry = (track, remark, hear = play) =>
 
 export function sureness(track) {
   if (track.source === "label") return track.origin === "tags" ? "adopted" : "labelled";
+  if (track.guessed_none) return "sure";
   return track.source ? `${percent(track.confidence)} ${track.confident ? "sure" : "likely"}` : "";
 }
 

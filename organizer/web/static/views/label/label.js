@@ -107,6 +107,7 @@ function moveOn(card, others = [], saved = Promise.resolve()) {
 function accept(card) {
   if (card.source === "label") return moveOn(card);
   if (card.check) throw new Error("This is a spot check, so there is no guess to take. Choose a genre.");
+  if (card.guessed_none) return give(card, wishOf([]));
   if (!card.genre) throw new Error("This track has no guess. Choose a genre.");
   return give(card, wishOf([genreNamed(card.genre) ?? card.genre]));
 }
@@ -176,7 +177,7 @@ function draw() {
   refill(guesses, [card.guesses, card.check, keys], () => drawGuesses(card));
   refill(scopes, [wholeOf(card)?.scope, wholeOf(card)?.ids.length, scanning(), !card.album], () => drawScopes(card));
   refill(given, [card.source === "label" && [card.id, card.stamp, card.genres], keys], () => drawGiven(card));
-  refill(choices, [keys, state.genres.length, bestGuess(card)], () => drawChoices(card));
+  refill(choices, [keys, state.genres.length, bestGuess(card), card.guessed_none, card.check], () => drawChoices(card));
 }
 
 const bestGuess = (card) => (card.source === "predicted" && !card.check ? card.genre : null);
@@ -239,7 +240,7 @@ function drawChoices(card) {
       (event) => label(typedWish(subject(), event.shiftKey)),
       state.genres.length ? ".new" : ".best",
     ),
-    button([h("kbd", "O"), NONE], () => label(wishOf([])), ".new"),
+    button([h("kbd", "O"), NONE], () => label(wishOf([])), card.guessed_none && !card.check ? ".best" : ".new"),
     // Last, so that its coming and going moves no other button.
     best && !keyedOnes.includes(best) && genreButton([h("kbd", "↵"), genreTag(best.name)], best, ".best"),
   ];

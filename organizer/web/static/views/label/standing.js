@@ -7,12 +7,12 @@ import { openGenreEditor } from "../../parts/genre-editor.js";
 import { showDoubts } from "../review/review.js";
 
 export function drawStanding() {
-  const { sure = 0, guessed = [], outlook, doubts } = state.summary ?? {};
+  const { sure = 0, none = 0, guessed = [], outlook, doubts } = state.summary ?? {};
   const guesses = new Map(guessed.map((genre) => [genre.name, genre.sure]));
   const sureOf = (genre) => genre.labels + (guesses.get(genre.name) ?? 0);
   // A track with several genres counts in each, so the parts are scaled to fit the whole.
   const share = sure / (analysed() || 1);
-  const parts = state.genres.reduce((sum, genre) => sum + sureOf(genre), state.labels.none) || 1;
+  const parts = state.genres.reduce((sum, genre) => sum + sureOf(genre), none) || 1;
   return [
     h("h3", "Your library"),
     h("p", h("span.figure", percent(share)), h("span.muted", " is sure")),

@@ -191,8 +191,9 @@ function settle(track, names) {
 }
 
 function accept(track) {
-  const { genres, doubt, source } = track;
-  if (!doubt && source !== "predicted") return refuse("This track has no guess or correction to accept.");
+  const { genres, doubt, source, guessed_none } = track;
+  if (!doubt && !guessed_none && source !== "predicted")
+    return refuse("This track has no guess or correction to accept.");
   return settle(
     track,
     genres.map(({ name }) => (name === doubt?.label ? doubt.guess : name)),

@@ -47,7 +47,8 @@ export function whyPanel(on) {
       track.mood && h("p.muted.small", `Mood: ${track.mood.word}`),
       h(
         ".row.wrap.small",
-        (guessed || track.doubt) && button(keyed(guessed ? "That’s right" : "Correct it", "Y"), () => on.accept(track)),
+        (guessed || track.guessed_none || track.doubt) &&
+          button(keyed(track.doubt ? "Correct it" : "That’s right", "Y"), () => on.accept(track)),
         track.doubt && button(keyed("Keep it", "K"), () => on.keep(track)),
         button(keyed("Change", "N"), () => on.type(track, false)),
         chips && button(keyed("Add", "⇧N"), () => on.type(track, true)),
