@@ -66,6 +66,21 @@ def finish_keys(page):
     }""")
 
 
+def downloaded(page, button):
+    """The text that a button offers for download. It is read in the page, as Firefox tells the driver of none."""
+    page.evaluate("""() => {
+      const address = URL.createObjectURL;
+      document.body.dataset.offered = "no";
+      URL.createObjectURL = (blob) => {
+        [window.offered, document.body.dataset.offered] = [blob, "yes"];
+        return address(blob);
+      };
+    }""")
+    page.get_by_role("button", name=button).click()
+    expect(page.locator("body")).to_have_attribute("data-offered", "yes")
+    return page.evaluate("offered.text()")
+
+
 def on_stage(page):
     return Path(page.locator(".stage h1").get_attribute("title"))
 

@@ -80,7 +80,8 @@ def serve(browser, library):
 
         def open_tab(view):
             page = context.new_page()
-            page.on("pageerror", lambda error: errors.append(error))
+            # A plain Error is a refusal that the page has shown. Firefox reports those too.
+            page.on("pageerror", lambda error: error.name == "Error" or errors.append(error))
             page.on("request", lambda sent: re.match("(blob:)?http://127.0.0.1:", sent.url) or errors.append(sent))
             page.goto(f"{server.address}#{view}")
             expect(page.locator(f"#{view}")).to_be_visible()
@@ -91,4 +92,4 @@ def serve(browser, library):
 
     with ExitStack() as stack:
         yield start
-    assert not errors
+    assert not errors, [str(error) for error in errors]

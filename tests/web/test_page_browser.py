@@ -7,7 +7,7 @@ from itertools import islice
 import av
 from made_up_models import musicnn_wheel
 from mutagen.easyid3 import EasyID3
-from page_browser import HEAR, finish_keys, labels, on_stage
+from page_browser import HEAR, downloaded, finish_keys, labels, on_stage
 from playwright.sync_api import expect
 
 from organizer.audio.synth import RATE, synthesise
@@ -114,17 +114,13 @@ def test_map_plays_selects_and_makes_playlists(serve, labelled):
     canvas.press("Enter")
     assert page.evaluate(HEAR) > 0
     page.get_by_role("button", name="Similar tracks").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert download.value.path().read_text().count("#EXTINF") == 18
+    assert downloaded(page, "Download").count("#EXTINF") == 18
 
     page.get_by_role("button", name="Playlist from here").click()
     for key in ["ArrowLeft"] * 15 + ["Enter"] + ["ArrowRight"] * 30 + ["Enter"]:
         canvas.press(key)
     expect(page.locator("ol .entry")).to_have_count(12)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="GraphML").click()
-    assert download.value.path().read_text().count("<node ") == 18
+    assert downloaded(page, "GraphML").count("<node ") == 18
 
     page.get_by_role("button", name="Fit").click()
     page.get_by_role("button", name="Select", exact=True).click()

@@ -108,7 +108,7 @@ addEventListener(
 );
 // Failed requests all end up here, with a message from the server.
 addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
+  if (event.reason.name === "Error") event.preventDefault();
   toast(event.reason.message, { failed: true });
 });
 document.getElementById("show-keys").onclick = showKeys;

@@ -19,6 +19,7 @@ export async function gesture(action) {
       await next();
     } catch (error) {
       refuse(error.message);
+      if (error.name !== "Error") reportError(error); // a fault of the page's own, for the console
     }
   }
   busy = false;
