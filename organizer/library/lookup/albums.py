@@ -33,7 +33,7 @@ def album_tracks(db: Connection, track_id: int) -> list[int]:
     if not (found := _tracks(db, tracks.c.id == track_id, missing=True)):
         return []
     track, folder = found[0], _album_folder(found[0].path)
-    beside = [each for each in _tracks(db, at_or_under(os.fsdecode(folder))) if _album_folder(each.path) == folder]
+    beside = _tracks_in(db, folder)
     titles = {_title(each.album) for each in beside}
     # The files of a folder that holds one album belong to it, even where some or all have no album tag.
     loose = [each for each in beside if not _title(each.album)]
@@ -45,7 +45,7 @@ def album_tracks(db: Connection, track_id: int) -> list[int]:
         spellings = (
             album for album in tag_values(db, ["album"]) if title in (name := simplify(album)) and _title(name) == title
         )
-        albums = _split_namesakes(_tracks(db, tagged(["album"], spellings)))
+        albums = _split_namesakes(db, _tracks(db, tagged(["album"], spellings)))
         here = [album for album in albums if track in album or (loose and not set(beside).isdisjoint(album))]
         members = members.union(*here) if len(here) == 1 else {track}.union(*(each for each in here if track in each))
     return [each.id for each in sorted(members, key=lambda each: each.path)]
@@ -68,10 +68,10 @@ def artist_tracks(db: Connection, track_id: int) -> list[int]:
 
 def albums_among(db: Connection, condition: ColumnElement[bool]) -> int:
     """How many different albums there are among tracks that share an album title."""
-    return len(_split_namesakes(_tracks(db, condition)))
+    return len(_split_namesakes(db, _tracks(db, condition)))
 
 
-def _split_namesakes(namesakes: Sequence[Track]) -> list[list[Track]]:
+def _split_namesakes(db: Connection, namesakes: Sequence[Track]) -> list[list[Track]]:
     """Sort tracks with one album title into albums.
 
     Two artists' "Greatest Hits" are two albums, even in one folder. A compilation is one, even if its tracks are
@@ -85,7 +85,7 @@ def _split_namesakes(namesakes: Sequence[Track]) -> list[list[Track]]:
     albums: dict[str | bytes, list[Track]] = defaultdict(list)  # By their artist or, for compilations, their folder.
     for folder, inside in by_folder.items():
         owners = [_owner(track) for track in inside]
-        if len(set(owners)) > 1 and _is_one_release(inside, owners):
+        if len(set(owners)) > 1 and _is_one_release(inside, owners, _tracks_in(db, folder)):
             [(commonest, count)] = Counter(owners).most_common(1)
             owners = [commonest if count > len(owners) / 2 else ""] * len(owners)
         for track, owner in zip(inside, owners, strict=True):
@@ -99,6 +99,11 @@ def _split_namesakes(namesakes: Sequence[Track]) -> list[list[Track]]:
 def _tracks(db: Connection, condition: ColumnElement[bool], *, missing: bool = False) -> Sequence[Track]:
     query = select(*tracks.c["id", "path", "artist", "album", "album_artist", "track_number", "compilation"])
     return db.execute(query.where(condition, *[~tracks.c.missing] * (not missing))).all()
+
+
+def _tracks_in(db: Connection, folder: bytes) -> list[Track]:
+    """With those in its folders for single discs."""
+    return [each for each in _tracks(db, at_or_under(os.fsdecode(folder))) if _album_folder(each.path) == folder]
 
 
 def _title(album: str | None) -> str:
@@ -139,13 +144,17 @@ def _run_in_order(album: Sequence[Track]) -> bool:
     return len(album) >= 3 and min(numbers) >= 1 and max(numbers) <= len(album) + 2 and _have_own_places(album)
 
 
-def _is_one_release(inside: Sequence[Track], owners: list[str]) -> bool:
+def _is_one_release(inside: Sequence[Track], owners: list[str], beside: Sequence[Track]) -> bool:
     """Whether one folder's tracks with one album title but several artists are a compilation, or have guests."""
     if len({main_artist(track.album_artist) for track in inside if not track.compilation} - {""}) > 1:
         return _run_in_order(inside)
+    if all(f"{owner} ".startswith(f"{min(owners)} ") for owner in owners):  # "Ana" and "Ana & Bo".
+        return True
+    if len({_title(track.album) for track in beside} - {""}) > 1:  # A folder of downloads.
+        return _run_in_order(inside)
     # Discs in one folder repeat their numbers too, but then there are more artists than repeats.
     places = [place for place in map(_place, inside) if place[1]]
-    return len(set(owners)) > max(Counter(places).values(), default=0)
+    return len(set(owners)) > max(Counter(places).values(), default=2)
 
 
 def _are_one_album(db: Connection, untagged: Sequence[Track], beside: Sequence[Track]) -> bool:

@@ -84,6 +84,11 @@ ALBUMS = {
     "discs in the title": [disc("W1", "AA", "Wall (Disc 1)") + disc("W2", "AA", "Wall CD2"), disc("W", "AA", "Walls")],
     "discs in one folder": [disc("Box", "ABC", "Box") + disc("Box", "DEF", "Box")],
     "namesakes in one folder": [disc("Downloads", "AAA", "Hits"), disc("Downloads", "BBB", "Hits")],
+    "namesakes among downloads": [
+        *([track(f"D/{artist}.mp3", artist, "Hits", n)] for artist, n in zip("ABC", (2, 7, 11), strict=True)),
+        [track("D/x.mp3", "A", "Blue"), track("D/y.mp3", "A & B", "Blue")],
+    ],
+    "unnumbered namesakes": [[track(f"D/{artist}{n}.mp3", artist, "Hits") for n in "xy"] for artist in "AB"],
     "no tags": [[track(f"X/CD{d}/{n}.mp3") for d in "12" for n in "ab"], [track("Y/a.mp3"), track("Y/b.mp3")]],
     "one file without tags": [[*disc("A", "AA", "Blue"), track("A/bonus.mp3")]],
     "a pile": [[track(f"Downloads/song {n}.mp3", None, "Unknown Album")] for n in range(41)],
