@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
+from organizer.arguments import explains_os_errors, path_text
 from organizer.errors import OrganizerError, did_you_mean
 
 Method = Literal["laprls", "rls", "nn", "svm", "gp", "self-taught"]
@@ -97,11 +98,12 @@ class Settings(Section):
     mood: MoodSettings = field(default_factory=MoodSettings)
 
 
+@explains_os_errors
 def load_settings(path: str | os.PathLike[str]) -> Settings:
     """Read and validate a YAML file. Keys that it leaves out or leaves empty keep their defaults."""
     from organizer.config_file import read_yaml
 
-    if os.path.getsize(path) > MAX_CONFIG_BYTES:
+    if os.path.getsize(path := os.path.expanduser(path_text(path))) > MAX_CONFIG_BYTES:
         raise OrganizerError(f"{path} is larger than the 1 MB that a config file may have.")
     return parse_settings(read_yaml(Path(path)), source=str(path))
 

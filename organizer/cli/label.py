@@ -105,7 +105,9 @@ def command(
         from organizer.library.label_playlists import label_from_playlists, preview_playlists
 
         if preview:
-            print_playlists(preview_playlists(library, paths or (), only or (), encoding=encoding))
+            found = preview_playlists(library, paths or (), only or (), encoding=encoding)
+            print_playlists(found)
+            say(f"Would label {plural(found.tracks, 'track')}. Nothing has been changed.")
         else:
             done = label_from_playlists(library, paths or (), only or (), replace=replace, add=add, encoding=encoding)
             print_playlists(done.preview)
