@@ -201,20 +201,17 @@ def _write_files(
 ) -> None:
     parts = {export.kind: chosen} | {each.kind: _choose(library, each) for each in _sharing_a_file(library, export)}
     playlists = [playlist for kind in sorted(parts) for playlist in parts[kind].playlists]
-    with library.read() as db:
-        ids = set().union(*(playlist.ids for playlist in playlists))
-        is_m3u = style.format in ("m3u", "m3u8")
-        entries = read_rows(db, ids, m3u.COLUMNS) if is_m3u else read_entries(db, ids)
+    ids = set().union(*(playlist.ids for playlist in playlists))
     if style.format == "rekordbox":
         folder = Folder(library, report, "rekordbox")
         genres = {id_: name for part in parts.values() for id_, name in part.sure_genres().items()}
-        rekordbox.write_xml(folder, playlists, entries, style, genres)
+        rekordbox.write_xml(folder, playlists, read_entries(library, ids), style, genres)
     elif style.format == "serato":
         folder = Folder(library, report, export.kind, serato.fingerprints)
-        serato.write_crates(folder, playlists, entries, style)
+        serato.write_crates(folder, playlists, read_entries(library, ids), style)
     else:
         folder = Folder(library, report, export.kind)
-        m3u.write_lists(folder, playlists, entries, style)
+        m3u.write_lists(folder, playlists, read_rows(library, ids, m3u.COLUMNS), style)
     if report.skipped and not report.written:
         if style.relative_to:
             raise OrganizerError(f"No track lies within {style.relative_to}, so no path can be relative to it.")

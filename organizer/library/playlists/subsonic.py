@@ -44,9 +44,8 @@ def push(
     password = password or os.environ.get(f"{PASSWORD_VARIABLE}_{export.id}") or os.environ.get(PASSWORD_VARIABLE)
     if not password:
         raise NoPassword(f"Put the password for {export.destination} into the variable {PASSWORD_VARIABLE}.")
-    with library.read() as db:
-        # Also the tracks that are in no playlist: a song may be theirs, and not a look-alike's.
-        entries = read_entries(db, None)
+    # Also the tracks that are in no playlist: a song may be theirs, and not a look-alike's.
+    entries = read_entries(library, None)
     with Server(export.destination, export.user or "", password) as server:
         song_of, ambiguous = match(map(from_track, entries), map(from_song, server.songs()))
         wanted = set().union(*(playlist.ids for playlist in playlists))
