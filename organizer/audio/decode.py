@@ -123,7 +123,7 @@ class _Reader:
     def read(self, seconds: float) -> Samples:
         """The next `seconds` of sound, or what is left of them."""
         runs = [self._mono(frame) for frame in self._take(seconds)]
-        samples = np.concatenate(runs) if runs else np.zeros(0, np.float32)
+        samples = runs[0] if len(runs) == 1 else np.concatenate([np.zeros(0, np.float32), *runs])
         self.decoded_seconds += len(samples) / self.rate
         return samples
 
@@ -133,11 +133,11 @@ class _Reader:
         return "damaged or copy-protected (DRM)" if self.bad_packets else "shorter than a second"
 
     def _decode(self) -> Iterator[av.AudioFrame]:
-        failures = 0
+        failures, decode = 0, self.stream.codec_context.decode
         try:
             for packet in self.container.demux(self.stream):
                 try:
-                    yield from self.stream.decode(packet)
+                    yield from decode(packet)
                 except av.error.FFmpegError:
                     self.bad_packets += 1
                     failures += 1
@@ -169,16 +169,17 @@ class _Reader:
         raw = frame.to_ndarray()
         tracks = raw if frame.format.is_planar else raw.reshape(-1, channels).T
         full_scale = 1 if raw.dtype.kind == "f" else 2 ** (8 * raw.itemsize - 1)
-        first = tracks[0].astype(np.float32)
-        mono = first.copy()
+        mono = tracks[0].astype(np.float32)
+        first_energy = mono @ mono
         for track in tracks[1:]:
             np.add(mono, track, out=mono, casting="unsafe", dtype=np.float32)
-        if mono @ mono < 1e-3 * (first @ first):  # channels in opposite phase cancel
-            mono = first * channels
+        energy = mono @ mono
+        if energy < 1e-3 * first_energy:  # channels in opposite phase cancel
+            mono, energy = tracks[0].astype(np.float32) * channels, first_energy
         mono *= 1 / (channels * full_scale)
         if raw.dtype.kind == "u":
             mono -= 1
-        if not np.abs(mono).max() < 1e6:  # damaged float PCM
+        if raw.dtype.kind == "f" and not energy < 1e12:  # damaged float PCM
             mono = np.where(np.abs(mono) < 1e6, mono, np.float32(0))
         return mono if frame.sample_rate == self.rate else soxr.resample(mono, frame.sample_rate, self.rate, "MQ")
 
@@ -187,6 +188,8 @@ def _audible(samples: Samples, rate: int) -> Samples:
     """`samples` without the silence at either end."""
     step = rate // 20
     blocks = samples[: len(samples) // step * step].reshape(-1, step)
+    if len(blocks) and blocks[[0, -1]].std(axis=1).min() > _SILENCE:
+        return blocks.ravel()
     loud = np.flatnonzero(blocks.std(axis=1) > _SILENCE)
     return samples[loud[0] * step : (loud[-1] + 1) * step] if len(loud) else samples[:0]
 

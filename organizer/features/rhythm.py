@@ -3,10 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.fft import irfft, rfft
 
-from organizer.features.spectra import Array
-from organizer.features.statistics import change, merge, quantiles
+from organizer.features.spectra import Array, rfft
+from organizer.features.statistics import change, mean, merge, quantiles
 from organizer.features.views import Views
 
 _LAGS = np.arange(345)  # four seconds
@@ -18,10 +17,10 @@ _NEAR_FRAMES = 15  # closer than this, frames are alike because a note lasts, no
 
 def _onset_autocorrelation(envelopes: Array) -> Array:
     """(lags, 8 bands), 1 at lag 0."""
-    sums = np.pad(envelopes, ((11, 10), (0, 0)), mode="symmetric").cumsum(axis=0)
+    sums = np.concatenate([envelopes[10::-1], envelopes, envelopes[:-11:-1]]).cumsum(axis=0)
     onsets = merge(np.maximum(envelopes - change(sums, 21) / 21, 0), 4)
     size = 1 << (len(onsets) + len(_LAGS)).bit_length()
-    products = irfft(np.abs(rfft(onsets - onsets.mean(axis=0), size, axis=0)) ** 2, axis=0)[: len(_LAGS)]
+    products = np.fft.irfft(np.abs(rfft(onsets - mean(onsets), size, axis=0)) ** 2, axis=0)[: len(_LAGS)] * size**2
     products /= np.maximum(len(onsets) - _LAGS, 40)[:, None]
     return products / (products[0] + 1e-6)
 
@@ -33,7 +32,7 @@ def _far(frames: int) -> Array:
 
 def _repetition(series: Array) -> Array:
     """How exactly frames come back: a sequenced loop does, a band does not."""
-    centred = series - series.mean(axis=0)
+    centred = series - mean(series)
     centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-6
     frames = len(centred)
     # A contiguous copy makes this the general product, which at this size is faster than the symmetric one.
@@ -66,7 +65,7 @@ def rhythm(views: Views) -> dict[str, Array]:
     ripple, levels = views.ripple, views.levels
     series = (ripple[:, 4:40], ripple[:, 40:160:2], ripple[:, 160:400:2], levels, change(levels, 1))
     return {
-        "rhythm pattern": np.log(merge(np.abs(rfft(warped)[:, :96]), 2) + 1),
+        "rhythm pattern": np.log(merge(np.abs(np.fft.rfft(warped)[:, :96]), 2) + 1),
         "metre": np.array([np.interp(beat * _PLACES, _LAGS, r) for r in registers]),
         "repetition": np.array([_repetition(one) for one in series]),
     }

@@ -28,9 +28,10 @@ def signature(frames: Array) -> Array:
         frames = np.zeros((1, COEFFICIENTS), np.float32)
     # Seeds spread over time are repeatable, and scikit-learn's import alone would cost as much as ten tracks.
     means = frames[np.linspace(0, len(frames) - 1, CLUSTERS).astype(int)]
+    with_ones = np.hstack([frames, np.ones_like(frames[:, :1])])
     for _ in range(_ITERATIONS):
-        nearest = (frames @ means.T - 0.5 * (means**2).sum(axis=1)).argmax(axis=1)
-        members = np.eye(CLUSTERS, dtype=np.float32)[nearest].T
+        nearest = (with_ones @ np.vstack([means.T, -0.5 * np.vecdot(means, means)])).argmax(axis=1)
+        members = np.eye(CLUSTERS, dtype=np.float32).take(nearest, axis=0).T
         counts = np.bincount(nearest, minlength=CLUSTERS).astype(np.float32)[:, None]
         means = np.where(counts > 0, members @ frames / np.maximum(counts, 1), means)
     squares = members @ (frames - means[nearest]) ** 2

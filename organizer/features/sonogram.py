@@ -56,7 +56,7 @@ def fluctuation_pattern(sonograms: list[Array]) -> Array:
         ]
     )
     hertz = np.arange(1, 62, dtype=np.float32) * (FRAME_RATE / _SEGMENT)
-    strength = np.abs(rfft(segments)[..., 1:62]) / (hertz / 4 + 4 / hertz)
+    strength = np.abs(rfft(segments)[..., 1:62]) * _SEGMENT / (hertz / 4 + 4 / hertz)
     return np.median(_blur(BANDS) @ np.abs(np.diff(strength)) @ _blur(60).T, axis=0)
 
 

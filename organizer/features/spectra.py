@@ -5,16 +5,23 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import rfft
 
 Array = NDArray[np.floating]
 
 RATE = 22050
 
 
+def rfft(values: Array, size: int | None = None, *, axis: int = -1) -> NDArray:
+    """The transform divided by its size. Only with that scaling does NumPy work in single precision.
+
+    It is then as fast as SciPy's, whose import would cost each scan worker as much as four tracks.
+    """
+    return np.fft.rfft(values, size, axis, norm="forward")
+
+
 @cache
 def _window(size: int) -> Array:
-    return (2 * np.hanning(size) / np.hanning(size).sum()).astype(np.float32)
+    return (2 * size * np.hanning(size) / np.hanning(size).sum()).astype(np.float32)
 
 
 def magnitudes(samples: Array, *, size: int, hop: int, bins: int | None = None) -> Array:
@@ -52,11 +59,14 @@ class Banded:
     """A filter bank that is applied in pieces, each only to the bins that it touches. Most of a bank is zeros."""
 
     def __init__(self, bank: Array, pieces: int) -> None:
-        self.pieces = []
-        for piece in np.array_split(bank, pieces, axis=1):
-            touched = np.flatnonzero(piece.any(axis=1))
-            bins = slice(touched[0], touched[-1] + 1)
-            self.pieces.append((bins, piece[bins].copy()))
+        self.bands, self.pieces = bank.shape[1], []
+        for columns in np.array_split(np.arange(self.bands), pieces):
+            touched = np.flatnonzero(bank[:, columns].any(axis=1))
+            bins, bands = slice(touched[0], touched[-1] + 1), slice(columns[0], columns[-1] + 1)
+            self.pieces.append((bins, bands, bank[bins, bands].copy()))
 
     def __call__(self, spectra: Array) -> Array:
-        return np.hstack([spectra[:, bins] @ piece for bins, piece in self.pieces])
+        result = np.empty((len(spectra), self.bands), spectra.dtype)
+        for bins, bands, piece in self.pieces:
+            np.matmul(spectra[:, bins], piece, out=result[:, bands])
+        return result

@@ -1,16 +1,26 @@
 """Summaries of a matrix whose columns are series in time. None depends much on the length of the series."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
-from scipy.fft import fft, rfft
 
-from organizer.features.spectra import Array, averages
+from organizer.features.spectra import Array, averages, rfft
 
 
 def pool(series: Array, size: int) -> Array:
     """Means of `size` successive rows."""
-    return series[: len(series) // size * size].reshape(-1, size, *series.shape[1:]).mean(axis=1)
+    whole = len(series) // size * size
+    return reduce(np.add, (series[start:whole:size] for start in range(size))) / size
+
+
+def mean(series: Array) -> Array:
+    """Of each column. As a product this is several times as fast as NumPy's, which adds short rows one by one."""
+    return _shares(len(series)) @ series
+
+
+@lru_cache
+def _shares(rows: int) -> Array:
+    return np.full(rows, 1 / rows, np.float32)
 
 
 def merge(series: Array, size: int) -> Array:
@@ -33,16 +43,15 @@ def change(series: Array, lag: int) -> Array:
 
 def shape(series: Array) -> Array:
     """Skewness and kurtosis of each column, compressed so that one click cannot dominate."""
-    centred = np.ascontiguousarray(series.T)
-    centred = centred - centred.mean(axis=1, keepdims=True)
+    centred = series - mean(series)
     squares = centred * centred
-    variance = squares.mean(axis=1) + 1e-5
-    skewness, kurtosis = np.vecdot(squares, centred) / variance**1.5, np.vecdot(squares, squares) / variance**2
-    return np.array([np.arcsinh(skewness / len(series)), np.log(kurtosis / len(series) + 0.1)])
+    variance = mean(squares) + 1e-5
+    skewness, kurtosis = mean(squares * centred) / variance**1.5, mean(squares * squares) / variance**2
+    return np.array([np.arcsinh(skewness), np.log(kurtosis + 0.1)])
 
 
 def _covariance(series: Array) -> Array:
-    centred = series - series.mean(axis=0)
+    centred = series - mean(series)
     return centred.T @ centred / len(series)
 
 
@@ -78,13 +87,19 @@ def _taper(frames: int) -> Array:
 def modulation(series: Array, *, frame_rate: float, bands: int) -> Array:
     """Log power of each column's swings in log-spaced bands from 0.25 Hz up, (bands, columns)."""
     size = _fft_size(len(series))
-    power = np.abs(rfft((series - series.mean(axis=0)) * _taper(len(series)), size, axis=0)) ** 2
-    return np.log(_rate_bands(size, frame_rate, 0.25, bands) @ power / (len(series) * frame_rate) + 1e-7)
+    power = np.abs(rfft((series - mean(series)) * _taper(len(series)), size, axis=0)) ** 2
+    return np.log(_rate_bands(size, frame_rate, 0.25, bands) @ power * (size**2 / (len(series) * frame_rate)) + 1e-7)
 
 
 @lru_cache
 def _scale_bands(bins: int) -> Array:
     return averages(np.arange(1, bins + 1), np.geomspace(0.7, bins + 1, 8))
+
+
+@lru_cache
+def _ripple_basis(columns: int) -> Array:
+    """A Hann window and the transform across a frame as one matrix, with real and imaginary parts side by side."""
+    return np.fft.rfft(np.diag(np.hanning(columns + 2)[1:-1])).astype(np.complex64).view(np.float32)
 
 
 def joint_modulation(levels: Array, *, frame_rate: float, bands: int) -> tuple[Array, Array]:
@@ -93,9 +108,11 @@ def joint_modulation(levels: Array, *, frame_rate: float, bands: int) -> tuple[A
     The first array is the mean of both directions, the second how much one direction outweighs the other.
     """
     size = _fft_size(len(levels))
-    window = np.hanning(levels.shape[1] + 2)[1:-1].astype(np.float32)
-    ripples = rfft((levels - levels.mean(axis=0)) * window)
-    power = np.abs(fft(ripples, size, axis=0)) ** 2 @ _scale_bands(ripples.shape[1]) / len(levels)
+    ripples = ((levels - mean(levels)).astype(np.float32, copy=False) @ _ripple_basis(levels.shape[1])).view(
+        np.complex64
+    )
+    power = np.abs(np.fft.fft(ripples, size, 0, norm="forward")) ** 2 @ _scale_bands(ripples.shape[1])
+    power *= size**2 / len(levels)
     rates, half = _rate_bands(size, frame_rate, 0.4, bands), np.arange(size // 2 + 1)
     down, up = np.log(rates @ power[half] + 1e-4), np.log(rates @ power[-half] + 1e-4)
     return (down + up) / 2, down - up

@@ -3,7 +3,16 @@
 import numpy as np
 
 from organizer.features.spectra import Array, cosine_basis
-from organizer.features.statistics import change, correlations, joint_modulation, merge, modulation, quantiles, shape
+from organizer.features.statistics import (
+    change,
+    correlations,
+    joint_modulation,
+    mean,
+    merge,
+    modulation,
+    quantiles,
+    shape,
+)
 from organizer.features.views import FAST_RATE, FINE_RATE, Views
 
 
@@ -25,7 +34,7 @@ def colour(views: Views) -> dict[str, Array]:
 
 def movement(views: Views) -> dict[str, Array]:
     loudness = np.exp(views.envelopes / 4)
-    relative = merge(loudness / (loudness.mean(axis=0) + 1e-3), 4)
+    relative = merge(loudness / (mean(loudness) + 1e-3), 4)
     octaves = merge(views.envelopes, 4)
     swings = merge(modulation(loudness, frame_rate=FAST_RATE, bands=14), 2)
     fast, fast_direction = joint_modulation(views.envelopes, frame_rate=FAST_RATE, bands=10)
@@ -33,7 +42,7 @@ def movement(views: Views) -> dict[str, Array]:
     activity = [merge(np.abs(change(octaves, lag)), 2)[: len(octaves) - 8] for lag in (1, 3, 8)]
     return {
         "loudness modulation": swings,
-        "modulation shape": swings - swings.mean(axis=0),
+        "modulation shape": swings - mean(swings),
         "fast cepstral modulation": modulation(
             views.envelopes @ cosine_basis(32)[:, :12], frame_rate=FAST_RATE, bands=12
         ),
@@ -45,6 +54,6 @@ def movement(views: Views) -> dict[str, Array]:
         "sweep direction": np.vstack([fast_direction, *(direction for _, direction in thirds)]),
         "attack and decay": np.array([shape(relative), *(shape(change(relative, 2**i)) for i in range(6))]),
         "activity modulation": modulation(
-            np.hstack([part / (part.mean(axis=0) + 1e-3) for part in activity]), frame_rate=FAST_RATE, bands=8
+            np.hstack([part / (mean(part) + 1e-3) for part in activity]), frame_rate=FAST_RATE, bands=8
         ),
     }

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from organizer.features.mel import KEPT, mel_filters
 from organizer.features.spectra import RATE, Array, Banded, magnitudes
@@ -47,21 +48,21 @@ def _fill_top(spectrum: Array, size: int, bandwidth: float) -> Array:
     return spectrum
 
 
-def _local_mean(values: Array) -> Array:
-    """Means over 15 bins, as sums of 3 and then of 5 such sums."""
-    padded = np.pad(values, ((0, 0), (_RIPPLE_BINS // 2,) * 2), mode="symmetric")
-    threes = padded[:, :-2] + padded[:, 1:-1]
-    threes += padded[:, 2:]
-    total = threes[:, :FINE_BINS].copy()
-    for shift in range(3, _RIPPLE_BINS, 3):
-        total += threes[:, shift : shift + FINE_BINS]
-    return total / _RIPPLE_BINS
+@cache
+def _less_local_mean() -> Banded:
+    """Takes from each bin the mean of the 15 around it, which are mirrored at the ends."""
+    around = sliding_window_view(np.pad(np.arange(FINE_BINS), _RIPPLE_BINS // 2, mode="symmetric"), _RIPPLE_BINS)
+    bank = np.eye(FINE_BINS, dtype=np.float32)
+    np.subtract.at(bank, (around, np.arange(FINE_BINS)[:, None]), 1 / _RIPPLE_BINS)
+    return Banded(bank, FINE_BINS // 16)
 
 
 def look_at(samples: Array, *, bandwidth: float) -> Views:
-    power = np.square(_fill_top(magnitudes(samples, size=FAST_SIZE, hop=FAST_HOP), FAST_SIZE, bandwidth))
+    power = _fill_top(magnitudes(samples, size=FAST_SIZE, hop=FAST_HOP), FAST_SIZE, bandwidth)
+    np.square(power, out=power)
     fine = _fill_top(magnitudes(samples, size=FINE_SIZE, hop=FINE_HOP, bins=FINE_BINS), FINE_SIZE, bandwidth)
-    log_fine = np.log(fine + 2e-4)
+    log_fine = fine + 2e-4
+    np.log(log_fine, out=log_fine)
     return Views(
         samples=samples,
         power=power,
@@ -69,5 +70,5 @@ def look_at(samples: Array, *, bandwidth: float) -> Views:
         fine=fine,
         log_fine=log_fine,
         levels=np.log(_mel("fine")(np.square(fine)) + 1.2e-7),
-        ripple=log_fine - _local_mean(log_fine),
+        ripple=_less_local_mean()(log_fine),
     )
