@@ -13,11 +13,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from trials import Collection, load_collection, percent
+from trials import Collection, follow_questions, load_collection, percent
 
 from organizer.learn import learner as learning
 from organizer.learn import spread
-from organizer.learn.active import choose
 from organizer.learn.learner import Learner
 from organizer.learn.training import TrainingLabels
 from organizer.learn.verdict import Verdict
@@ -57,14 +56,11 @@ def guided(collection: Collection, learner: Learner, budget: int, draws: int) ->
     everyone, hits = np.arange(len(collection.truth)), ([], [])
     for seed in range(draws):
         blind = np.random.default_rng(seed).permutation(everyone)[:budget]
-        asked = blind[:3]
-        while len(asked) < budget:
-            verdict = guess(collection, learner, asked)[1]
-            count, doubt = min(5, budget - len(asked)), 1 - verdict.confidence if verdict else None
-            manifold = learner.kernel(TrainingLabels(asked, collection.truth[asked])).manifold
-            asked = np.r_[asked, choose(manifold, asked, np.delete(everyone, asked), count, doubt)]
-        for found, rows in zip(hits, (blind, asked), strict=True):
-            found.append(np.delete(guess(collection, learner, rows)[0], np.r_[blind, asked]))
+        asked = follow_questions(learner, collection.truth, blind[:3], budget - 3, seed)
+        for found, labels in zip(hits, (TrainingLabels(blind, collection.truth[blind]), asked), strict=True):
+            verdict = learner.guess(labels)
+            assert verdict
+            found.append(np.delete(verdict.best == collection.truth, np.r_[blind, asked.rows]))
     return f"blind {percent(hits[0])}, suggested {percent(hits[1])}"
 
 

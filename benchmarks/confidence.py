@@ -1,128 +1,133 @@
-"""Derive the fixed coefficients of organizer/learn/confidence.py from collections whose genres are known.
+"""Derive the starting coefficients of organizer/learn/confidence.py from collections whose genres are known.
 
     python benchmarks/confidence.py FOLDER...
 
-Each collection counts alike, whole and in small and lopsided parts, with few labels and many, even and uneven.
-Half of the trials leave one genre without labels. Each collection is then scored with coefficients from the others.
+Each collection is used whole, in parts of 100 tracks, reduced to two or three genres, and without the descriptor,
+with labels given in many habits. Each is then scored with coefficients fitted on the others. Collections whose names
+start with the same word are taken to hold the same recordings, and are left out together.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from habits import first_labels, parts_of
 from sklearn.linear_model import LogisticRegression
-from trials import Collection, load_collection
+from trials import Collection, follow_questions, load_collection, percent
 
-from organizer.learn.confidence import Coefficients, Correction, Evidence, among_strangers, both_right, sigmoid
-from organizer.learn.training import TrainingLabels
-from organizer.learn.verdict import hold_out
+from organizer.learn.confidence import (
+    Assessment,
+    Coefficients,
+    coverage_columns,
+    familiar_columns,
+    lead_columns,
+    sigmoid,
+)
+from organizer.learn.evidence import Examination, examine
+from organizer.learn.learner import Learner
+from organizer.learn.spread import ROUNDS
+from organizer.learn.training import FlatLabels, TrainingLabels
+from organizer.learn.verdict import decide
+from organizer.settings import parse_settings
 
-DRAWS = 12
-STRANGERS_WEIGHT = 0.2  # how common a library with an unlabelled genre is taken to be, against one without
+FEW_STRANGERS, MANY_STRANGERS = 0.1, 0.3  # shares of the unlabelled tracks that are of no labelled genre
 
 
 class Trial(NamedTuple):
-    evidence: Evidence
-    held: Evidence
-    held_right: np.ndarray
-    stands_for: np.ndarray
-    unlabelled: np.ndarray
-    right: np.ndarray
-    stranger: np.ndarray
-    weight: float
+    variant: str
+    habit: str
+    found: Examination
+    right: np.ndarray  # for each unlabelled track
+    stranger: np.ndarray  # likewise
 
 
-def variants(collection: Collection) -> Iterator[tuple[Collection, float]]:
-    yield collection, 1.0
-    yield collection.take(np.sort(collection.draw(15, 0))), 0.3
-    for genre in np.argsort(-np.bincount(collection.truth), kind="stable")[:2]:
-        keep = [1000 if other == genre else 20 for other in range(collection.genres)]
-        yield collection.take(np.sort(collection.draw(keep, int(genre)))), 0.3
+def variants(whole: Collection, draws: int) -> Iterator[tuple[str, Collection, Learner, int]]:
+    yield "whole", whole, whole.learner(), draws
+    for part in parts_of(whole, 3):
+        yield "100 tracks", part, part.learner(), max(1, draws // 4)
+    for seed, count in enumerate([2, 3]):
+        kept = np.random.default_rng(seed).permutation(whole.genres)[:count]
+        part = whole.take(np.flatnonzero(np.isin(whole.truth, kept)))
+        yield "few genres", part, part.learner(), max(1, draws // 4)
+    crude = parse_settings({"learn": {"measures": ["mfcc-emd", "fluctuation", "histogram"]}})
+    yield "no descriptor", whole, whole.learner(crude), max(1, draws // 4)
 
 
-def run_trials(whole: Collection) -> Iterator[Trial]:
-    for collection, weight in variants(whole):
-        learner, truth, everyone = collection.learner(), collection.truth, np.arange(len(collection.truth))
-        for seed in range(DRAWS):
-            random = np.random.default_rng(seed)
-            draws = [collection.draw(count, seed) for count in (1, 2, 5, 10)]
-            draws.append(collection.draw(random.choice([1, 2, 4, 8, 12], collection.genres), seed))
-            draws.append(collection.draw(random.choice([2, 40], collection.genres), seed))
-            draws += [random.permutation(everyone)[:count] for count in (5 * collection.genres, len(truth) // 2)]
-            for drawn in draws:
-                for hidden in (-1, seed % collection.genres):
-                    rows = drawn[truth[drawn] != hidden]
-                    genres, codes = np.unique(truth[rows], return_inverse=True)
-                    if verdict := learner.guess(TrainingLabels(rows, codes)):
-                        spread, manifold = verdict.spread, verdict.spread.manifold
-                        scores, (places, held) = spread.scores(manifold, everyone), hold_out(spread)
-                        evidence = Evidence.gather(spread, manifold, scores, scores.final.argmax(axis=1))
-                        outcomes = genres[evidence.chosen] == truth, truth == hidden
-                        yield Trial(
-                            evidence,
-                            held,
-                            held.chosen == codes[places],
-                            spread.stands_for[places],
-                            np.delete(everyone, rows),
-                            *outcomes,
-                            weight,
-                        )
+def labellings(collection: Collection, learner: Learner, seed: int) -> Iterator[tuple[str, TrainingLabels]]:
+    truth, random = collection.truth, np.random.default_rng(seed)
+    habits = ["even", "half", "two", "lopsided", "most", *["artists"] * bool(collection.column("artist").any())]
+    drawn = [(habit, first_labels(collection, habit, seed)) for habit in habits]
+    drawn += [(habit, first_labels(collection, habit, seed + 1000)) for habit in ("even", "half")]
+    drawn.append(("uneven", collection.draw(random.choice([2, 4, 8, 16], collection.genres), seed)))
+    drawn.append(("all but one", collection.draw(random.permutation([0] + [6] * (collection.genres - 1)), seed)))
+    for habit, rows in drawn:
+        yield habit, TrainingLabels(rows, truth[rows])
+    for habit, count in ("two+30", 30), ("asked50", 47):
+        if len(truth) > 90:
+            yield habit, follow_questions(learner, truth, first_labels(collection, habit, seed), count, seed)
 
 
-def logistic(examples: list[tuple[Trial, np.ndarray, np.ndarray, np.ndarray | float]]) -> tuple[float, ...]:
-    """From each trial's columns, outcomes and weights, over its unlabelled tracks."""
-    parts = [
-        (x[t.unlabelled], y[t.unlabelled], (w * np.ones(len(y)))[t.unlabelled] * t.weight / len(t.unlabelled))
-        for t, x, y, w in examples
-    ]
-    model = LogisticRegression(C=1e4, solver="newton-cholesky", fit_intercept=False)
-    return tuple(model.fit(*map(np.concatenate, zip(*parts, strict=True))).coef_[0].round(2).tolist())
+def run_trials(whole: Collection, draws: int) -> Iterator[Trial]:
+    for number, (variant, collection, learner, count) in enumerate(variants(whole, draws)):
+        for seed in range(100 * number, 100 * number + count):
+            for habit, labels in labellings(collection, learner, seed):
+                if len(genres := np.unique(labels.codes)) > 1:
+                    found = examine(*learner.kernel(labels), FlatLabels.of(labels), ROUNDS)[1]
+                    truth = collection.truth[found.unlabelled]
+                    right = genres[found.tracks.chosen[found.unlabelled]] == truth
+                    yield Trial(variant, habit, found, right, ~np.isin(truth, genres))
 
 
-def final_columns(trial: Trial, fitted: Coefficients) -> tuple[np.ndarray, float]:
-    correction = Correction.fit(trial.held.best @ fitted.best, trial.held_right, trial.stands_for)
-    known = sigmoid(among_strangers(trial.evidence, trial.unlabelled, trial.held, fitted.familiar) @ fitted.known)
-    return both_right(correction(trial.evidence.best @ fitted.best), known), correction.bar
+def logistic(examples: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> tuple[float, ...]:
+    """From columns, outcomes and weights."""
+    model = LogisticRegression(C=100, solver="newton-cholesky", fit_intercept=False)
+    return tuple(model.fit(*map(np.concatenate, zip(*examples, strict=True))).coef_[0].round(2).tolist())
 
 
 def fit(trials: list[Trial]) -> Coefficients:
-    best = logistic([(t, t.evidence.best, t.right, 1) for t in trials if not t.stranger.any()])
-    # Strangers matter only where the guess would otherwise be sure.
-    tempting = [(t, sigmoid(t.evidence.best @ best) > 0.7) for t in trials]
-    familiar = logistic([(t, t.evidence.familiar, ~t.stranger, w) for t, w in tempting if t.stranger.any()])
-    known = logistic(
-        [(t, among_strangers(t.evidence, t.unlabelled, t.held, familiar), ~t.stranger, w) for t, w in tempting]
-    )
-    fitted = Coefficients(best, familiar, known)
-    weights = [STRANGERS_WEIGHT if t.stranger.any() else 1 for t in trials]
-    right = logistic([(t, final_columns(t, fitted)[0], t.right, w) for t, w in zip(trials, weights, strict=True)])
-    return fitted._replace(right=right)
+    # In a lopsided library every genre has a label, yet most have too few to count: it is of neither kind.
+    trials = [trial for trial in trials if trial.habit != "lopsided"]
+    leads, coverage, if_covered, if_not = [], [], [], []
+    for _, _, found, right, stranger in trials:
+        lead, familiar = lead_columns(found.tracks, found.crudeness), familiar_columns(found)
+        lead, familiar, alike = lead[found.unlabelled], familiar[found.unlabelled], np.full(len(right), 1 / len(right))
+        # What matters most is the confidence of the guesses that might be written.
+        tempting = alike * (0.2 + sigmoid(lead[:, 1] + lead[:, 2] - 2.5))
+        if stranger.mean() < FEW_STRANGERS:
+            leads.append((lead, right, tempting * ~stranger))
+        if stranger.mean() > MANY_STRANGERS:
+            if_not.append((familiar, ~stranger, alike))
+        else:
+            if_covered.append((familiar, ~stranger, tempting * np.where(stranger, 0.5, 1)))
+        if not FEW_STRANGERS / 2 < stranger.mean() < MANY_STRANGERS:
+            coverage.append((coverage_columns(found)[None], np.array([stranger.mean() < MANY_STRANGERS]), np.ones(1)))
+    return Coefficients(*map(logistic, (leads, coverage, if_covered, if_not)))
 
 
-def score(trials: list[Trial], fitted: Coefficients) -> str:
-    sure, right, intruders = [], [], []
-    for trial in trials:
-        columns, bar = final_columns(trial, fitted)
-        confident = sigmoid(columns @ fitted.right) >= bar
-        intruders += confident[trial.stranger].tolist()
-        if not trial.stranger.any():
-            sure += confident[trial.unlabelled].tolist()
-            right += trial.right[trial.unlabelled][confident[trial.unlabelled]].tolist()
-    return f"confident {np.mean(sure):.1%}, precision {np.mean(right):.1%}, intruders {np.mean(intruders):.1%}"
+def score(trials: list[Trial], fitted: Coefficients) -> dict[tuple[str, str], str]:
+    """Written / precision / wrong, in per cent, by variant and habit."""
+    tallies = defaultdict(list)
+    for variant, habit, found, right, _ in trials:
+        written = decide(found, Assessment.of(found, fitted))[2][found.unlabelled, 0]
+        tallies[variant, habit].append((written, right[written], written & ~right))
+    return {key: "/".join(map(percent, zip(*tally, strict=True))) for key, tally in tallies.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    trials = {folder.name: list(run_trials(load_collection(folder))) for folder in parser.parse_args().folders}
+    parser.add_argument("--draws", type=int, default=12)
+    arguments = parser.parse_args()
+    trials = {folder.name: list(run_trials(load_collection(folder), arguments.draws)) for folder in arguments.folders}
     print(fit([trial for found in trials.values() for trial in found]))
-    for name in trials if len(trials) > 1 else ():
-        # Collections with the same first word hold the same recordings, so they are left out together.
-        others = [t for other, found in trials.items() if other.split("-")[0] != name.split("-")[0] for t in found]
-        if others:
-            print(f"{name}, fitted without it: {score(trials[name], fit(others))}")
+    for name in trials:
+        if others := [t for other, found in trials.items() if other.split("-")[0] != name.split("-")[0] for t in found]:
+            print(f"{name}, fitted without it (written/precision/wrong):")
+            for (variant, habit), figures in score(trials[name], fit(others)).items():
+                print(f"  {variant}, {habit}: {figures}")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ PlaylistOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also 
 
 @commands.command()
 def groups(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    """Show the groups of alike tracks that no label reaches, each with a typical track to label."""
+    """Show the groups of alike tracks that no label explains, each with a typical track to label."""
     from organizer.library.similar.explore import unreached_groups
     from organizer.library.tracks import TrackFilter, list_tracks
 

@@ -1,8 +1,9 @@
 """The probability that a guess is right, and which guesses are sure enough to write.
 
-Two logistic models ask whether the guess is the best of the labelled genres, and whether the track is of a labelled
-genre at all. A handful of labels cannot fit such models, so their coefficients are fixed; a library's own held-out
-labels then correct both. benchmarks/confidence.py derives the coefficients.
+A guess is right if it is the best of the labelled genres, and the track is of a labelled genre at all. The second
+depends on whether the labels cover the library. Each of these has a small logistic model. A handful of labels cannot
+fit such models, so they start from the coefficients that benchmarks/confidence.py derives, and the library's own
+held-out labels then correct the first.
 """
 
 from dataclasses import dataclass
@@ -11,100 +12,54 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.manifold import Manifold, closeness
-from organizer.learn.spread import Scores, Spread
+from organizer.learn.evidence import Evidence, Examination
 from organizer.similarity.geometry import sample_rows
 
 
 class Coefficients(NamedTuple):
-    """Of the columns that the functions named below give. Each starts with a constant term."""
+    """Of the columns that the functions named below give."""
 
-    best: tuple[float, ...] = (-0.33, 0.38, 0.36, -0.2, 0.09)  # Evidence.gather
-    familiar: tuple[float, ...] = (0.82, 0.97, 0.19, 0.32, 0.66, 1.42)  # Evidence.gather
-    known: tuple[float, ...] = (0.74, 0.75, 1.28, -9.4, 0.31)  # among_strangers
-    right: tuple[float, ...] = (0.22, 0.94)  # both_right
-
-
-# A guess is written from these log odds (69%) plus so many deviations of the correction: from about 77% with hundreds
-# of labels, 87% with a handful. Most guesses above the bar are far above it.
-_BAR, _CAUTION = 0.82, 1.5
-
-_LABELS_COMPARED = 48  # per genre
-_HALF_TRUSTED = 8  # held-out labels
-_SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 41), np.geomspace(0.05, 2.5, 45))
-_SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21
-_MISLABELLED = 0.02
+    best: tuple[float, ...] = (-0.34, 0.49, 0.32, -0.29, 0.14)  # lead_columns
+    covered: tuple[float, ...] = (-0.12, -4.21, 8.18, 6.33)  # coverage_columns
+    known_if_covered: tuple[float, ...] = (3.91, 2.44, -0.48, -0.3)  # familiar_columns
+    known_if_not: tuple[float, ...] = (-0.67, 1.99, 1.41, -0.45)  # familiar_columns
 
 
-def sigmoid(x: NDArray) -> NDArray:
-    return 0.5 + 0.5 * np.tanh(x / 2)
+# These were set with benchmarks/habits.py, so that nine written guesses in ten are right in every habit.
+# The surest guesses are written as long as their mean confidence reaches the first number, and none below the second.
+IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.7]), np.array([0.96, 0.92])
+CAUTION = 0.5  # deviations of the correction by which confidence is lowered for that
+# Wrongly trusting the labels harms files, and wrongly doubting them costs ten answers. So the log odds of coverage
+# must pass this, and count so many times over.
+_COVERED_FROM, _COVERED_SLOPE = 0.8, 3.0
+_TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
+_UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
+
+_SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 31), np.geomspace(0.05, 2.5, 31))
+_SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much collections differ in them, by benchmarks/confidence.py
+_GENRE_SCALE = 0.5  # how much genres differ in their shift
+_MOST_HELD_OUT = 1000  # more would not move the correction
 
 
-def _log_odds(scores: NDArray, chosen: NDArray) -> NDArray:
-    """Of the chosen column against all others, if `scores` are logits."""
-    mine = np.arange(scores.shape[1]) == chosen[:, None]
-    others = np.where(mine, -np.inf, scores)
-    rival = others.max(axis=1, keepdims=True)
-    return scores[mine] - rival[:, 0] - np.log(np.exp(others - rival).sum(axis=1))
+def sigmoid(x: NDArray | float) -> NDArray:
+    return 0.5 + 0.5 * np.tanh(np.divide(x, 2))
 
 
-class Evidence(NamedTuple):
-    """What speaks for each track's chosen genre, on scales that do not depend on the library's size."""
-
-    chosen: NDArray
-    best: NDArray
-    familiar: NDArray
-
-    @classmethod
-    def gather(cls, spread: Spread, tracks: Manifold, scores: Scores, chosen: NDArray) -> Self:
-        density, closest = np.ones(len(tracks)), np.ones(len(tracks))
-        for genre in np.unique(chosen):
-            examples, guessed = spread.rows[spread.codes == genre], np.flatnonzero(chosen == genre)
-            examples = examples[sample_rows(len(examples), _LABELS_COMPARED)]
-            near = closeness(tracks.features[guessed], spread.manifold.features[examples])
-            density[guessed], closest[guessed] = near.mean(axis=1), near.max(axis=1)
-        density /= tracks.crowding
-        share, count = spread.shares[chosen], np.minimum(np.bincount(spread.codes), _LABELS_COMPARED)[chosen]
-        # Near 0 where the genre's labels account for all the tracks around, far below where they account for few.
-        covered = np.log(density * share + 0.05)
-        ones = np.ones(len(tracks))
-        best = [
-            _log_odds(10 * scores.direct, chosen),
-            _log_odds(2 * scores.final, chosen),
-            covered,
-            ones * np.log(spread.contrast),
-        ]
-        familiar = [
-            np.log(density + 0.05),
-            np.minimum(covered, 0) * np.log1p(count),
-            np.log(share / np.square(spread.shares).sum() + 0.05),
-            np.log(closest),
-            scores.support,
-        ]
-        return cls(chosen, np.column_stack([ones, *best]), np.column_stack([ones, *familiar]))
+def lead_columns(evidence: Evidence, crudeness: float) -> NDArray:
+    ones = np.ones(len(evidence.lead))
+    return np.column_stack([ones, evidence.lead, ones * crudeness, evidence.lead[:, 0] * crudeness])
 
 
-def among_strangers(tracks: Evidence, unlabelled: NDArray, held: Evidence, familiar: tuple[float, ...]) -> NDArray:
-    """How familiar each track is, and whether the library seems to hold strangers at all.
-
-    Held-out labels are of labelled genres for certain. If the unlabelled tracks look less familiar than they do, among
-    the guesses for one genre or in the whole library, there are strangers; if not, an odd track is merely odd.
-    """
-    odds, chosen = tracks.familiar @ familiar, tracks.chosen
-    size = max(chosen.max(), held.chosen.max(initial=0)) + 1
-    guessed = np.bincount(chosen[unlabelled], minlength=size)
-    usual = np.bincount(chosen[unlabelled], sigmoid(odds[unlabelled]), size) / np.maximum(guessed, 1)
-    counts = np.bincount(held.chosen, minlength=size)
-    gaps = np.bincount(held.chosen, sigmoid(held.familiar @ familiar) - usual[held.chosen], size) * (guessed > 0)
-    gap, trust = (gaps / (counts + _HALF_TRUSTED))[chosen], (counts / (counts + _HALF_TRUSTED))[chosen]
-    ones = np.ones(len(odds))
-    return np.column_stack([ones, odds, trust, gap, ones * gap.mean()])
+def familiar_columns(found: Examination) -> NDArray:
+    return np.column_stack([np.ones(len(found.left_over)), found.tracks.familiar, found.left_over])
 
 
-def both_right(best: NDArray, known: NDArray) -> NDArray:
-    """From the two probabilities. They are not independent, so their product needs one more calibration."""
-    product = np.clip(best * known, 1e-6, 1 - 1e-4)
-    return np.column_stack([np.ones(len(product)), np.log(product / (1 - product))])
+def coverage_columns(found: Examination) -> NDArray:
+    """Besides the misfit: answers to our questions reach all the music, and so do labels on most of it."""
+    ratio = found.misfit.distance / (found.misfit.noise + _TOLERANCE)
+    return np.array(
+        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.left_over)) ** 2]
+    )
 
 
 @dataclass(frozen=True)
@@ -115,31 +70,69 @@ class Correction:
     covariance: NDArray
 
     @classmethod
-    def fit(cls, odds: NDArray, right: NDArray, stands_for: NDArray) -> Self:
+    def fit(cls, odds: NDArray, right: NDArray, votes: NDArray, mistakes: NDArray | float = 0) -> Self:
         """The posterior on a grid, from guesses for held-out labels. With none it is the prior.
 
-        A label `stands_for` so many tracks. The more those numbers differ, the less all the labels together tell.
+        `mistakes` is the chance that a label is itself wrong.
         """
-        some = sample_rows(len(odds), 1000)
-        votes = stands_for[some] * stands_for[some].sum() / (np.square(stands_for[some]).sum() + 1e-12)
         grid = np.c_[_SHIFT.ravel(), _TILT.ravel()]
         # Student's t with 5 degrees of freedom: its tails allow for genres that sound cannot tell apart.
         unusual = (grid[:, 0] / _SHIFT_SCALE) ** 2 + (np.log(grid[:, 1]) / _TILT_SCALE) ** 2
-        log_density = -3.5 * np.log1p(unusual / 5)
-        agree = (1 - _MISLABELLED) * sigmoid(grid[:, :1] + grid[:, 1:] * odds[some]) + 1e-9
-        log_density += np.log(np.where(right[some], agree, 1 - agree)) @ votes
+        agree = (1 - mistakes) * sigmoid(grid[:, :1] + grid[:, 1:] * odds)
+        log_density = -3.5 * np.log1p(unusual / 5) + np.log(np.where(right, agree, 1 - agree) + 1e-9) @ votes
         weights = np.exp(log_density - log_density.max())
         return cls(np.average(grid, axis=0, weights=weights), np.cov(grid.T, aweights=weights, bias=True))
 
-    def deviation(self, odds: NDArray | float) -> NDArray:
+    def deviation(self, odds: NDArray) -> NDArray:
         (a, b), (_, c) = self.covariance
         return np.sqrt(np.maximum(a + 2 * b * odds + c * odds**2, 0))
 
-    def __call__(self, odds: NDArray, deviations: float = 0) -> NDArray:
-        return sigmoid(self.mean[0] + self.mean[1] * odds + deviations * self.deviation(odds))
+    def __call__(self, odds: NDArray) -> NDArray:
+        return self.mean[0] + self.mean[1] * odds
 
-    @property
-    def bar(self) -> float:
-        """The confidence from which a guess is written. It is higher while few labels vouch for the correction."""
-        shift, tilt = self.mean
-        return float(sigmoid(_BAR + _CAUTION * self.deviation((2 - shift) / tilt)))  # where guesses become sure
+
+def _calibrate(found: Examination, odds: NDArray) -> tuple[Correction, NDArray]:
+    """From the `odds` of the held-out guesses, the correction for all genres, and a further shift for each."""
+    some = sample_rows(len(odds), _MOST_HELD_OUT)
+    places, chosen, odds = found.held.places[some], found.held.evidence.chosen[some], odds[some]
+    # A label stands for so many tracks. The more those numbers differ, the less all the labels together tell.
+    tracks = found.stands_for[places]
+    votes = np.where(
+        found.labels.checked[places], 1, _UNCHECKED_VOTE * tracks * tracks.sum() / (tracks @ tracks + 1e-12)
+    )
+    # Only mistakes that the sound exposes can be counted, so half of the estimate is the safe side.
+    right, mistakes = found.labels.members[places, chosen], found.mistakes.rate[places] / 2
+    correction = Correction.fit(odds, right, votes, mistakes)
+    # One step of Newton's method. It lowers the confidence in two genres that are mistaken for each other.
+    expected, genres = (1 - mistakes) * sigmoid(correction(odds)), found.labels.members.shape[1]
+    information = np.bincount(chosen, votes * expected * (1 - expected), genres) + _GENRE_SCALE**-2
+    return correction, np.bincount(chosen, votes * (right - expected), genres) / information
+
+
+class Assessment(NamedTuple):
+    """For each track, but for `covered` and `held_odds`."""
+
+    odds: NDArray  # the log odds that its guess is the best of the labelled genres
+    deviation: NDArray  # of those
+    known: NDArray  # the chance that it is of a labelled genre
+    covered: float  # from 0 to 1, how far the labels are trusted to cover the library
+    held_odds: NDArray
+
+    @classmethod
+    def of(cls, found: Examination, fitted: Coefficients) -> Self:
+        odds, held = (lead_columns(each, found.crudeness) @ fitted.best for each in (found.tracks, found.held.evidence))
+        (correction, shifts), familiar = _calibrate(found, held), familiar_columns(found)
+        covered = float(sigmoid(_COVERED_SLOPE * (coverage_columns(found) @ fitted.covered - _COVERED_FROM)))
+        known = covered * sigmoid(familiar @ fitted.known_if_covered)
+        known += (1 - covered) * sigmoid(familiar @ fitted.known_if_not)
+        held = correction(held) + shifts[found.held.evidence.chosen]
+        return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, covered, held)
+
+
+def surest(chances: NDArray, counted: NDArray, covered: float = 1) -> NDArray[np.bool_]:
+    """Which of the guesses with these `chances` to write. The bar is set by those at the places `counted`."""
+
+    mean, least = covered * IF_COVERED + (1 - covered) * IF_NOT_COVERED
+    ranked = -np.sort(-chances[counted])
+    enough = np.count_nonzero(np.cumsum(ranked - mean) >= 0)
+    return chances >= max(least, min(ranked[:enough].min(initial=mean), mean))

@@ -18,8 +18,9 @@ from organizer.learn import weights
 from organizer.learn.groups import Groups
 from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifold
 from organizer.learn.spread import ROUNDS, SelfTrainingSample
-from organizer.learn.training import NONE, TrainingLabels
-from organizer.learn.verdict import Verdict, judge
+from organizer.learn.subgenres import guess_by_levels
+from organizer.learn.training import TrainingLabels
+from organizer.learn.verdict import Verdict
 from organizer.similarity.geometry import sample_rows, unit
 from organizer.similarity.graph import SHORTLIST, neighbour_graph
 from organizer.similarity.neighbours import nearest
@@ -82,18 +83,16 @@ class Learner:
         `others` are another method's probabilities, a column for each distinct main genre by rising code.
         Its choices are then the ones that get a confidence.
         """
-        rows, codes = labels.main()
-        rows, codes = rows[codes != NONE], codes[codes != NONE]
-        used, codes = np.unique(codes, return_inverse=True)
-        if len(used) < 2:
+        if len(np.unique(labels.codes)) < 2:
             return None
-        verdict = judge(*self.kernel(labels), rows, codes, others=others, rounds=0 if self.plain else ROUNDS)
-        doubts = [(row, int(used[guess]), chance) for row, guess, chance in verdict.doubts]
-        return replace(verdict, best=used[verdict.best], doubts=doubts)
+        return guess_by_levels(*self.kernel(labels), labels, others, 0 if self.plain else ROUNDS)
 
     def kernel(self, labels: TrainingLabels) -> Kernel:
         """The half of LapRLS that needs the labels only to weigh the measures."""
         rows, codes = labels.main()
+        parents = np.r_[labels.parents, np.full(codes.max(initial=0) + 2, -1)].astype(np.intp)
+        while (parents[codes] >= 0).any():  # The broadest genres decide, as they would without sub-genres.
+            codes = np.where(parents[codes] >= 0, parents[codes], codes)
         few = len(rows) < weights.FEWEST_LABELS
         return self._kernel({} if few else self._factors(rows, np.unique(codes, return_inverse=True)[1]))
 

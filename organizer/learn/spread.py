@@ -1,7 +1,4 @@
-"""The half of LapRLS that needs the labels: scores for every track and genre, one against the rest.
-
-`rows` are the labelled tracks and `codes` their genres, numbered from 0 with no gap.
-"""
+"""The half of LapRLS that needs the labels: scores for every track and genre, one against the rest."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,14 +8,18 @@ from numpy.typing import NDArray
 
 from organizer.learn.balance import NOISE, balance, unfairness
 from organizer.learn.manifold import PRIVATE, Manifold
+from organizer.learn.training import FlatLabels
 from organizer.similarity.geometry import sample_rows
 
+# The first four were chosen with benchmarks/accuracy.py.
 OFFSET = 5.0  # the prior variance of a score's constant term
 ROUNDS = 2  # of self-training
+_SECOND_OPINION = 0.55  # its weight in the final scores
+_ASKED_UNFAIRNESS = 0.5  # We ask about common genres more often than about rare ones, but not in proportion.
 
-_SAMPLE_TRACKS = 4000
+_SAMPLE_TRACKS = 4000  # several for each feature
 _SUPPORTING = 2000  # labels; more would not change the support
-_SECOND_OPINION = 0.55
+AXES = 16  # for the test of coverage; with 6 or with 32 it missed more unlabelled genres in real music
 
 
 def softmax(scores: NDArray) -> NDArray:
@@ -54,14 +55,21 @@ class SelfTrainingSample:
     tracks: Manifold
     solver: NDArray  # ridge regression on the tracks' features: weights = solver @ targets
     leverage: NDArray  # how much of a track's fitted value is its own target
+    axes: NDArray  # (features, a few): the directions in which the tracks differ most, of unit length
+    variances: NDArray  # along all such directions, the largest first
 
     @classmethod
-    def of(cls, manifold: Manifold) -> Self:
-        rows = sample_rows(len(manifold), _SAMPLE_TRACKS)
+    def of(cls, manifold: Manifold, size: int = _SAMPLE_TRACKS) -> Self:
+        rows = sample_rows(len(manifold), size)
         tracks = manifold[rows]
-        gram = tracks.features.T @ tracks.features
-        solver = np.linalg.inv(gram + np.eye(len(gram), dtype=np.float32) * (len(rows) / 200)) @ tracks.features.T
-        return cls(rows, tracks, solver, np.vecdot(tracks.features, solver.T)[:, None])
+        features, wide = tracks.features, len(rows) < tracks.features.shape[1]
+        # Either Gram matrix gives all that is needed, and the smaller one is quicker.
+        values, vectors = np.linalg.eigh(features @ features.T if wide else features.T @ features)
+        values, vectors = np.maximum(values[::-1], 1e-9), vectors[:, ::-1].copy()
+        inverse = (vectors / (values + len(rows) / 200)) @ vectors.T
+        solver = features.T @ inverse if wide else inverse @ features.T
+        axes = features.T @ vectors[:, :AXES] / np.sqrt(values[:AXES]) if wide else vectors[:, :AXES]
+        return cls(rows, tracks, solver, np.vecdot(features, solver.T)[:, None], axes, values / len(rows))
 
 
 @dataclass(frozen=True)
@@ -78,15 +86,21 @@ class Spread:
     """
 
     def __init__(
-        self, manifold: Manifold, sample: SelfTrainingSample, rows: NDArray, codes: NDArray, rounds: int = ROUNDS
+        self, manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, rounds: int = ROUNDS
     ) -> None:
-        self.manifold, self.sample, self.rows, self.codes = manifold, sample, rows, codes
-        self.genres, self.rounds = int(codes.max()) + 1, rounds
+        self.manifold, self.sample, self.labels = manifold, sample, labels
+        self.genres, rows = labels.members.shape[1], labels.rows
         labelled = manifold[rows]
-        families = labelled.groups.families
-        noise, height = balance(codes, families, unfairness(labelled.features, codes, families, len(manifold)))
-        chosen = np.eye(self.genres)[codes]
-        targets = chosen * height[:, None]
+        families, mains = labelled.groups.families, np.unique(labels.codes, return_inverse=True)[1]
+        asked = labels.asked.mean()
+        strength = (
+            unfairness(labelled.features, mains, families, len(manifold)) * (1 - asked) + _ASKED_UNFAIRNESS * asked
+        )
+        # The further genres of labels were not chosen by anyone, so their counts do tell how common a genre is.
+        noise, height = balance(mains, families, strength * (1 - labels.several) ** 2)
+        noise = (1 + noise) / labels.trust - 1
+        chosen = labels.members / np.count_nonzero(labels.members, axis=1, keepdims=True).astype(np.float32)
+        targets = np.sqrt(chosen) * height[:, None]
         alphas, weights = solve(labelled, np.c_[targets, np.ones(len(rows))], noise)
         # The constant term is a rank-one update of the solution without it.
         totals = alphas.sum(axis=0)
@@ -121,7 +135,7 @@ class Spread:
     @property
     def stands_for(self) -> NDArray:
         """For each label, the tracks of its genre in proportion to the labels of its genre."""
-        return (self.shares / np.bincount(self.codes))[self.codes] * len(self.codes)
+        return (self.shares / self.labels.counts)[self.labels.codes] * len(self.labels)
 
     def _linear(self, tracks: Manifold) -> tuple[NDArray, NDArray, NDArray]:
         values = tracks.features @ self._weights
@@ -144,8 +158,8 @@ class Spread:
 
     def influences(self, row: int, genre: int) -> NDArray:
         """What each label of `genre` contributes to that genre's score for one track; 0 for other labels."""
-        labelled, track = self.manifold[self.rows], self.manifold[np.array([row])]
+        labelled, track = self.manifold[self.labels.rows], self.manifold[np.array([row])]
         whole = self.manifold.groups
         related = (labelled.groups.hubs(whole) @ track.groups.hubs(whole).T).toarray()[:, 0]
         kernel = labelled.features @ track.features[0] + PRIVATE * related
-        return np.maximum(kernel, 0) * np.maximum(self.alpha[:, genre], 0) * (self.codes == genre)
+        return np.maximum(kernel, 0) * np.maximum(self.alpha[:, genre], 0) * self.labels.members[:, genre]

@@ -1,6 +1,7 @@
 """Labels in the form that the learner takes."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +35,42 @@ class TrainingLabels:
         """Each labelled row once, in the order given, and the code of its main genre."""
         first = np.sort(np.unique(self.rows, return_index=True)[1])
         return self.rows[first], self.codes[first]
+
+
+@dataclass(frozen=True)
+class FlatLabels:
+    """Labels among genres of which none contains another, numbered from 0 with no gap. One entry for each track."""
+
+    rows: NDArray
+    codes: NDArray  # of the main genres
+    members: NDArray[np.bool_]  # (labels, genres): all genres of each label
+    adopted: NDArray[np.bool_]
+    asked: NDArray[np.bool_]
+    checked: NDArray[np.bool_]
+    trust: NDArray  # how much each label counts, at most 1
+
+    @classmethod
+    def of(cls, labels: TrainingLabels) -> Self:
+        """The genres become the distinct codes of `labels`, rising."""
+        used, codes = np.unique(labels.codes, return_inverse=True)
+        rows, first, places = np.unique(labels.rows, return_index=True, return_inverse=True)
+        members = np.zeros((len(rows), len(used)), bool)
+        members[places, codes] = True
+        marks = (np.isin(rows, marked) for marked in (labels.adopted, labels.asked, labels.checked))
+        return cls(rows, codes[first], members, *marks, np.ones(len(rows)))  # type: ignore[call-arg]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, places: NDArray) -> Self:
+        return type(self)(*(values[places] for values in vars(self).values()))
+
+    @property
+    def counts(self) -> NDArray:
+        """The labels of each genre."""
+        return np.count_nonzero(self.members, axis=0)
+
+    @property
+    def several(self) -> float:
+        """The share of the labels that have more than one genre."""
+        return float(np.mean(np.count_nonzero(self.members, axis=1) > 1))

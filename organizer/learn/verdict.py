@@ -1,106 +1,138 @@
-"""From labels to a guess and a confidence for every track, with a check of the labels themselves."""
+"""From labels to a guess and a confidence for every track, among genres of which none contains another."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.confidence import Coefficients, Correction, Evidence, among_strangers, both_right, sigmoid
+from organizer.learn.confidence import CAUTION, Assessment, Coefficients, sigmoid, surest
+from organizer.learn.evidence import Examination, examine
 from organizer.learn.manifold import Manifold
-from organizer.learn.spread import ROUNDS, SelfTrainingSample, Spread, softmax
+from organizer.learn.several import LIKELY, Further, PairModel
+from organizer.learn.spread import ROUNDS, SelfTrainingSample, Spread
+from organizer.learn.training import FlatLabels
 
-FOLDS = 5
-MANY_LABELS = 2500  # above this one fold says enough
-FEWEST_TO_ESTIMATE = 8
+FITTED = Coefficients()
 
-_DOUBT = 0.85  # how sure the other labels must be of another genre
-_FITTED = Coefficients()
+# A range of accuracy needs so many held-out labels, and either coverage or so many answers to our questions.
+_FEWEST_HELD_OUT, _ENOUGH_ANSWERS = 8, 25
+# Half its width, at least and at most. With these it holds in nine draws of ten in benchmarks/habits.py.
+_LEAST_ERROR, _MOST_ERROR = 0.05, 0.145
+# A person's label is doubted if the other labels are this sure of another genre. An adopted one is doubted from a
+# small chance of being a mistake, since a review starts with the worst and can stop anywhere (benchmarks/cleanup.py).
+_DOUBT_OWN, _DOUBT_ADOPTED = 0.85, 0.15
+
+
+class Doubt(NamedTuple):
+    """A label that the other labels contradict."""
+
+    row: int
+    guess: int  # the genre that the track sounds like
+    confidence: float  # in that guess
+    mistaken: float  # the chance that the label is a mistake
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The arrays have a row for each track."""
+
     spread: Spread
+    chosen: NDArray  # the genre of `spread` that the guess is, or lies in
     best: NDArray
     confidence: NDArray
     confident: NDArray
     probabilities: NDArray  # (tracks, genres)
+    further: Further
+    known: NDArray  # the chance that the track is of a labelled genre
+    covered: bool
     accuracy: tuple[float, float, float] | None  # over unlabelled tracks: low, estimate, high
-    doubts: list[tuple[int, int, float]]  # a labelled row, the genre that it sounds like, the chance of that
-
-
-def _folds(manifold: Manifold, rows: NDArray, codes: NDArray) -> list[NDArray]:
-    """Labels to hold out in turn. They should be as hard as the unlabelled tracks, or the estimate flatters."""
-    families = manifold.groups.families
-    mostly_kin = np.isin(np.delete(families, rows), families[rows]).sum() > (len(manifold) - len(rows)) / 2
-    _, first, units = np.unique(rows if mostly_kin else families[rows], return_index=True, return_inverse=True)
-    count = FOLDS * max(1, len(rows) // MANY_LABELS)
-    order = np.lexsort((np.random.default_rng(0).random(len(first)), codes[first]))
-    fold = (np.argsort(order) % count)[units]
-    return [np.flatnonzero(fold == number) for number in range(1 if len(rows) > MANY_LABELS else count)]
-
-
-def _evidence(spread: Spread, rows: NDArray) -> Evidence:
-    tracks = spread.manifold[rows]
-    scores = spread.scores(tracks, rows)
-    return Evidence.gather(spread, tracks, scores, scores.final.argmax(axis=1))
-
-
-def hold_out(spread: Spread) -> tuple[NDArray, Evidence]:
-    """Guesses for labels, each made without that label, and their places in the list of labels."""
-    rows, codes = spread.rows, spread.codes
-    places, found = [rows[:0]], [_evidence(spread, rows[:0])]
-    for held in _folds(spread.manifold, rows, codes):
-        # A genre's last labels stay in: nothing could guess them.
-        held = held[np.isin(codes[held], np.delete(codes, held))]
-        if len(held):
-            rest = Spread(spread.manifold, spread.sample, np.delete(rows, held), np.delete(codes, held), spread.rounds)
-            places.append(held)
-            found.append(_evidence(rest, rows[held]))
-    return np.concatenate(places), Evidence(*map(np.concatenate, zip(*found, strict=True)))
+    doubts: list[Doubt]  # the worst first
 
 
 def judge(
     manifold: Manifold,
     sample: SelfTrainingSample,
-    rows: NDArray,
-    codes: NDArray,
+    labels: FlatLabels,
     *,
     others: NDArray | None = None,
     rounds: int = ROUNDS,
-    coefficients: Coefficients = _FITTED,
 ) -> Verdict:
     """`others` are another method's probabilities, (tracks, genres); its choices are then the ones judged."""
-    spread = Spread(manifold, sample, rows, codes, rounds)
-    places, held = hold_out(spread)
-    held_odds = held.best @ coefficients.best
-    correction = Correction.fit(held_odds, held.chosen == codes[places], spread.stands_for[places])
+    spread, found = examine(manifold, sample, labels, rounds, None if others is None else others.argmax(axis=1))
+    assessed, best = Assessment.of(found, FITTED), found.tracks.chosen
+    doubts = _doubts(found, assessed)
+    codes, chances, sure = decide(found, assessed)
+    rows, places = np.nonzero(chances[:, 1:] >= LIKELY)
+    order = np.lexsort((-chances[rows, places + 1], rows))
+    rows, places = rows[order], places[order] + 1
+    further = Further(rows, codes[rows, places], chances[rows, places], sure[rows, places])
+    right = chances[:, 0]
+    probabilities = _share_out(found.tracks.scores, best, right, assessed.known) if others is None else others
+    probabilities[further.rows, further.codes] = further.confidence
+    accuracy, covered = _accuracy(found, assessed, right), assessed.covered >= 0.5
+    return Verdict(
+        spread, best, best, right, sure[:, 0], probabilities, further, assessed.known, covered, accuracy, doubts
+    )
 
-    scores = spread.scores(manifold, np.arange(len(manifold)))
-    best = (scores.final if others is None else others).argmax(axis=1)
-    evidence = Evidence.gather(spread, manifold, scores, best)
-    unlabelled = np.delete(np.arange(len(manifold)), rows)
-    odds = evidence.best @ coefficients.best
-    known = sigmoid(among_strangers(evidence, unlabelled, held, coefficients.familiar) @ coefficients.known)
-    right = sigmoid(both_right(correction(odds), known) @ coefficients.right)
 
-    accuracy = None
-    if len(places) >= FEWEST_TO_ESTIMATE and len(unlabelled):
-        estimate = float((correction(odds) + right)[unlabelled].mean() / 2)
-        low, high = (correction(odds, -2) * known)[unlabelled].mean(), correction(odds, 2)[unlabelled].mean()
-        accuracy = (min(float(low), estimate), estimate, max(float(high), estimate))
+def decide(found: Examination, assessed: Assessment) -> tuple[NDArray, NDArray, NDArray]:
+    """(tracks, candidates) each, the main guess first: the genres, their chances, and which are to be written."""
+    codes, odds, deviation = (column[:, None] for column in (found.tracks.chosen, assessed.odds, assessed.deviation))
+    if found.labels.several:
+        model = PairModel.fit(found)
+        codes, odds, deviation = model.odds(found.tracks)
+        odds[:, 0] += (1 - model.weight) * (assessed.odds - odds[:, 0])
+        deviation[:, 0] += (1 - model.weight) * (assessed.deviation - deviation[:, 0])
+        odds = np.minimum(odds, odds[:, :1])
+    known = assessed.known[:, None]
+    cautious = sigmoid(odds - CAUTION * deviation) * known
+    sure = surest(
+        cautious.ravel(), np.arange(odds.size).reshape(odds.shape)[found.unlabelled].ravel(), assessed.covered
+    )
+    sure = sure.reshape(odds.shape)
+    return codes, sigmoid(odds) * known, sure & sure[:, :1]
 
+
+def _accuracy(found: Examination, assessed: Assessment, right: NDArray) -> tuple[float, float, float] | None:
+    unlabelled = found.unlabelled
+    measured = assessed.covered >= 0.5 or found.labels.asked.sum() >= _ENOUGH_ANSWERS
+    if not measured or len(found.held.places) < _FEWEST_HELD_OUT or not len(unlabelled):
+        return None
+    right = right[unlabelled]
+    estimate, slopes = float(right.mean()), right * (1 - right)
+    # The doubt about the correction is shared by all tracks, and luck is each one's own.
+    deviation = np.hypot(slopes @ assessed.deviation[unlabelled], np.sqrt(slopes.sum())) / len(right)
+    error = min(_LEAST_ERROR + 1.3 * float(deviation), _MOST_ERROR)
+    return max(estimate - error, 0), estimate, min(estimate + error, 1)
+
+
+def _doubts(found: Examination, assessed: Assessment) -> list[Doubt]:
+    labels, held = found.labels, found.held
     # Among very many labels one hardly sways its own guess, so those that were not held out can be checked too.
-    guesses, chances = best[rows], correction(odds[rows])
-    guesses[places], chances[places] = held.chosen, correction(held_odds)
-    doubted = np.flatnonzero((guesses != codes) & (chances >= _DOUBT))
-    doubts = [(int(rows[i]), int(guesses[i]), float(chances[i])) for i in doubted[np.argsort(-chances[doubted])]]
+    guesses, chances = found.tracks.chosen[labels.rows], sigmoid(assessed.odds[labels.rows])
+    guesses[held.places], chances[held.places] = held.evidence.chosen, sigmoid(assessed.held_odds)
+    mistaken = found.mistakes.chance
+    suspect = np.where(labels.adopted, mistaken >= _DOUBT_ADOPTED, chances >= _DOUBT_OWN)
+    # Where labels have several genres, a track may well have the one that it sounds like too.
+    several = labels.members[np.count_nonzero(labels.members, axis=1) > 1]
+    doubted = [
+        place
+        for place in np.flatnonzero(suspect & ~labels.members[np.arange(len(labels)), guesses])
+        if not (several[:, labels.codes[place]] & several[:, guesses[place]]).any()
+    ]
+    doubts = [Doubt(int(labels.rows[i]), int(guesses[i]), float(chances[i]), float(mistaken[i])) for i in doubted]
+    return sorted(doubts, key=lambda doubt: -doubt.mistaken)
 
-    probabilities = _share_out(scores.final, best, right) if others is None else others
-    return Verdict(spread, best, right, right >= correction.bar, probabilities, accuracy, doubts)
 
-
-def _share_out(scores: NDArray, best: NDArray, right: NDArray) -> NDArray:
-    """The best genre gets its confidence, and the others what is left but never more."""
-    mine = np.arange(scores.shape[1]) == best[:, None]
-    others = np.minimum(softmax(np.where(mine, -np.inf, 1.5 * scores)) * (1 - right[:, None]), 0.99 * right[:, None])
-    return np.where(mine, right[:, None], others).astype(np.float32)
+def _share_out(scores: NDArray, best: NDArray, right: NDArray, known: NDArray) -> NDArray:
+    """The best genre gets its confidence, and the others what is left but never more. It overwrites `scores`."""
+    mine = np.arange(len(scores)), best
+    scores[mine] = -np.inf
+    scores -= scores.max(axis=1, keepdims=True)
+    scores *= 1.5  # Softer than for the best genre: the order of the runners-up is less sure.
+    np.exp(scores, out=scores)
+    scores *= ((known - right) / scores.sum(axis=1)).astype(np.float32)[:, None]
+    np.minimum(scores, 0.99 * right.astype(np.float32)[:, None], out=scores)
+    scores[mine] = right
+    return scores

@@ -1,15 +1,22 @@
 """Whether the labels are enough: what would be written now, how good it is, and what more labels would bring."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from organizer.library.predict import current_verdict
+from organizer.library.predict import current_verdict, genre_overlaps, guess_genres
 from organizer.library.store import Library
+from organizer.library.tracks.assigned import PREDICTED, AssignedGenres
 from organizer.text import plural
 
 NEXT_ANSWERS = 10
 FEWEST_PER_GENRE = 3  # Accuracy rises steeply up to here; see docs/accuracy.md.
+
+# Ten answers make sure about _GAIN × 10 / (labels + _GAIN_OFFSET) of the unsure guesses; see benchmarks/habits.py.
+_GAIN, _GAIN_OFFSET = 0.8, 20
+_WORTHWHILE = 0.03  # A smaller gain, as a share of all guesses, is within what another ten labels vary by.
+_NAMED = 3
 
 
 @dataclass
@@ -30,13 +37,56 @@ class Outlook:
 
 def outlook(library: Library, method: str | None = None) -> Outlook | None:
     """None while nothing can be guessed."""
-    analysed, names, training, verdict = current_verdict(library, method)
+    _, names, training, verdict = current_verdict(library, method)
     if verdict is None:
         return None
-    guessed = analysed.present.copy()
-    guessed[training.rows] = False
-    sure = guessed & verdict.confident
-    thin = [name for name, n in zip(names, np.bincount(training.codes), strict=True) if n < FEWEST_PER_GENRE]
-    written, right = int(sure.sum()), round(float(verdict.confidence[sure].sum()))
-    summary = [f"{plural(written, 'guess', 'guesses')} would be written, and about {right:,} of them should be right."]
-    return Outlook(True, written, right, int(guessed.sum()) - written, 0, False, [], thin, None, summary)
+    guesses = guess_genres(library, method)
+    with library.read() as db:
+        assigned = AssignedGenres(db, guesses.track_ids, guesses)
+    guessed = assigned.source == PREDICTED
+    sure = guessed & assigned.confident
+    written, unsure = int(sure.sum()), int((guessed & ~sure).sum())
+    gain = round(unsure * _GAIN * NEXT_ANSWERS / (len(verdict.spread.labels) + _GAIN_OFFSET))
+    # A parent is taught by its sub-genres' labels, so only genres without sub-genres can be thin.
+    counts = np.bincount(training.codes[training.codes >= 0], minlength=len(names))
+    thin = [names[code] for code in np.flatnonzero(counts < FEWEST_PER_GENRE) if code not in training.parents]
+    found = Outlook(
+        covered=verdict.covered,
+        would_write=written,
+        expected_right=round(float(assigned.confidence[sure].sum())),
+        unsure=unsure,
+        gain=gain,
+        enough=verdict.covered and gain <= _WORTHWHILE * (written + unsure),
+        confused=[(each.first, each.second) for each in genre_overlaps(library, method)],
+        thin=thin,
+    )
+    if not found.covered:
+        found.warning = (
+            "Much of your music sounds unlike anything you labelled. "
+            f"Label the next {NEXT_ANSWERS} suggested tracks and I can tell."
+        )
+    found.summary = list(_sentences(found))
+    return found
+
+
+def _some(names: list[str], separator: str) -> str:
+    rest = f"{separator}and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return separator.join(names[:_NAMED]) + rest
+
+
+def _sentences(found: Outlook) -> Iterator[str]:
+    if found.would_write:
+        yield (
+            f"{plural(found.would_write, 'guess', 'guesses')} would be written, "
+            f"and about {found.expected_right:,} of those should be right."
+        )
+    elif found.unsure:
+        yield "No guess is sure enough to be written yet."
+    if found.confused:
+        yield f"Hard to tell apart: {_some([' and '.join(pair) for pair in found.confused], '; ')}."
+    if found.thin:
+        yield f"With fewer than {FEWEST_PER_GENRE} labels: {_some(found.thin, ', ')}."
+    if found.enough and found.unsure:
+        yield f"That is enough for now: {NEXT_ANSWERS} more answers would add little."
+    elif found.gain:
+        yield f"{NEXT_ANSWERS} more answers would make about {found.gain:,} more sure."

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import exists, insert, literal, select
 
 from organizer.arguments import track_id_list, whole_number
-from organizer.learn.active import choose
+from organizer.learn.active import plan_questions
 from organizer.library.predict import current_verdict
 from organizer.library.predict.kernel import StoredLearner
 from organizer.library.predict.space import build_lock
@@ -45,7 +45,8 @@ def next_questions(
         allowed = np.flatnonzero(
             analysed.present & ~np.isin(analysed.ids, skip) & ~np.isin(analysed.sounds, analysed.sounds[settled])
         )
-        allowed = np.sort(allowed[np.unique(analysed.sounds[allowed], return_index=True)[1]])
+        # The order of the sounds' checksums serves as the lot: it knows nothing of the music, and does not change.
+        allowed = allowed[np.unique(analysed.sounds[allowed], return_index=True)[1]]
         if len(allowed) < 2:
             return [Question(id_, "teach") for id_ in analysed.ids[allowed[:count]].tolist()]
         if verdict:
@@ -53,8 +54,9 @@ def next_questions(
         else:
             with library.read() as db:
                 manifold = StoredLearner(library, db, analysed).kernel(training).manifold
-    doubt = 1 - verdict.confidence if verdict else None
-    return [Question(id_, "teach") for id_ in analysed.ids[choose(manifold, settled, allowed, count, doubt)].tolist()]
+    rows, checking = plan_questions(manifold, verdict, settled, allowed, count)
+    pairs = zip(analysed.ids[rows].tolist(), checking, strict=True)
+    return [Question(id_, "check" if check else "teach") for id_, check in pairs]
 
 
 def record_questions(library: Library, asked: Iterable[Question]) -> None:

@@ -12,6 +12,7 @@ from organizer.learn.groups import Groups
 from organizer.learn.laprls import RLS, LapRLS
 from organizer.learn.manifold import PRIVATE, Manifold, Nystroem, adjacency, deform, fit_manifold
 from organizer.learn.spread import OFFSET, SelfTrainingSample, Spread, solve
+from organizer.learn.training import FlatLabels, TrainingLabels
 from organizer.similarity.graph import neighbour_graph
 from organizer.similarity.neighbours import nearest
 
@@ -111,7 +112,8 @@ def test_scores_with_albums_are_those_of_the_dense_kernel(rank):
     kernel = manifold.features @ manifold.features.T + PRIVATE * manifold.groups.smooth(np.eye(40)) + OFFSET
     targets = np.eye(3)[codes] * height[:, None] - 1 / 3
     expected = kernel[:, rows] @ np.linalg.solve(kernel[np.ix_(rows, rows)] + np.diag(noise), targets)
-    ours = Spread(manifold, SelfTrainingSample.of(manifold), rows, codes).scores(manifold, np.arange(40)).direct
+    spread = Spread(manifold, SelfTrainingSample.of(manifold), FlatLabels.of(TrainingLabels(rows, codes)))
+    ours = spread.scores(manifold, np.arange(40)).direct
     others = np.delete(np.arange(40), rows)
     np.testing.assert_allclose(ours[others], (expected - expected.mean(axis=1, keepdims=True))[others], atol=1e-4)
 

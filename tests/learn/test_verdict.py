@@ -2,87 +2,87 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 from sklearn.linear_model import LogisticRegression
 
-from organizer.learn.active import choose
-from organizer.learn.confidence import Correction, sigmoid
-from organizer.learn.groups import Groups
-from organizer.learn.manifold import adjacency, fit_manifold
-from organizer.learn.spread import SelfTrainingSample
-from organizer.learn.verdict import judge
+from organizer.learn.active import choose, worth_knowing
+from organizer.learn.confidence import IF_COVERED, Correction, sigmoid, surest
+from organizer.learn.coverage import nearest_mixture
+from organizer.learn.learner import Learner, Sounds
+from organizer.learn.overlaps import find_overlaps
+from organizer.learn.training import NONE, TrainingLabels
 from organizer.learn.weights import adapt_weights
-from organizer.similarity.geometry import unit
-from organizer.similarity.graph import neighbour_graph
-from organizer.similarity.neighbours import nearest
 
 
 def library(sizes, apart=0.6, artists=None):
     random = np.random.default_rng(0)
     truth = np.repeat(np.arange(len(sizes)), sizes)
     vectors = apart * random.normal(size=(len(sizes), 48))[truth] + random.normal(size=(len(truth), 48))
-    vectors = unit(vectors - vectors.mean(axis=0)).astype(np.float32)
-    artists = np.full(len(truth), -1) if artists is None else artists
-    graph = adjacency(*neighbour_graph(*nearest(vectors, np.arange(len(truth)), 16)))
-    return fit_manifold(vectors, graph, Groups.join(vectors, artists, artists)), truth
+    return Learner(Sounds.of_vectors(vectors, artists=artists)), truth
+
+
+def manifold_of(learner):
+    return learner.kernel(TrainingLabels(np.zeros(0, int), np.zeros(0, int))).manifold
 
 
 def first(truth, counts):
     return np.concatenate([np.flatnonzero(truth == genre)[:count] for genre, count in enumerate(counts)])
 
 
-def verdict_of(manifold, truth, counts):
+def verdict_of(learner, truth, counts):
     rows = first(truth, counts)
-    return judge(manifold, SelfTrainingSample.of(manifold), rows, truth[rows])
+    return learner.guess(TrainingLabels(rows, truth[rows]))
 
 
 def test_many_labels_of_one_genre_do_not_swallow_the_others():
-    manifold, truth = library([80, 80, 80])
-    best = verdict_of(manifold, truth, [40, 2, 2]).best
+    learner, truth = library([80, 80, 80])
+    best = verdict_of(learner, truth, [40, 2, 2]).best
     assert all((best[truth == genre] == genre).mean() > 0.85 for genre in range(3))
 
 
 def test_one_off_genres_among_many_labels_take_no_tracks():
-    manifold, truth = library([100, 100, 100], apart=0.5)
+    learner, truth = library([100, 100, 100], apart=0.5)
     rows = np.arange(0, 300, 2)
     codes = truth[rows]
     codes[np.arange(8) * 18] = 3 + np.arange(8)
-    verdict = judge(manifold, SelfTrainingSample.of(manifold), rows, codes)
+    verdict = learner.guess(TrainingLabels(rows, codes))
     assert (verdict.best[1::2] < 3).mean() > 0.98
     assert verdict.confident[1::2].mean() > 0.6
 
 
 def test_a_lopsided_library_stays_lopsided():
-    manifold, truth = library([260, 20, 20])
-    assert (verdict_of(manifold, truth, [5, 5, 5]).best == truth).mean() > 0.9
+    learner, truth = library([260, 20, 20])
+    assert (verdict_of(learner, truth, [5, 5, 5]).best == truth).mean() > 0.9
 
 
 def test_a_genre_without_labels_is_left_unsure_and_asked_about():
-    manifold, truth = library([60, 60, 60, 60], apart=0.8)
-    verdict = verdict_of(manifold, truth, [6, 6, 6])
+    learner, truth = library([60, 60, 60, 60], apart=0.8)
+    verdict = verdict_of(learner, truth, [6, 6, 6])
     assert verdict.confident[truth == 3].mean() < 0.1
-    assert verdict.confident[truth < 3].mean() > 0.7
+    assert not verdict.covered and verdict.accuracy is None
+    assert (verdict.known[truth == 3] < 0.5).mean() > 0.9 and (verdict.known[truth < 3] > 0.5).mean() > 0.9
     rows = first(truth, [6, 6, 6])
-    assert truth[choose(manifold, rows, np.delete(np.arange(240), rows), 1, 1 - verdict.confidence)] == [3]
+    assert truth[choose(manifold_of(learner), rows, np.delete(np.arange(240), rows), 1, worth_knowing(verdict))] == [3]
 
 
 def test_a_first_batch_covers_every_cluster():
-    manifold, truth = library([60, 60, 60, 60, 60], apart=0.8)
-    assert set(truth[choose(manifold, np.zeros(0, int), np.arange(300), 6)]) == set(range(5))
+    learner, truth = library([60, 60, 60, 60, 60], apart=0.8)
+    assert set(truth[choose(manifold_of(learner), np.zeros(0, int), np.arange(300), 6)]) == set(range(5))
 
 
 def test_labels_that_mean_nothing_give_no_confidence():
-    manifold, _ = library([80, 80, 80])
+    learner, _ = library([80, 80, 80])
     random = np.random.default_rng(1)
     rows = random.permutation(240)[:60]
-    verdict = judge(manifold, SelfTrainingSample.of(manifold), rows, random.integers(3, size=60))
+    verdict = learner.guess(TrainingLabels(rows, random.integers(3, size=60)))
     assert np.delete(verdict.confident, rows).mean() < 0.02
     assert verdict.accuracy[0] < 1 / 3 < verdict.accuracy[2]
 
 
 def test_a_wrong_label_is_pointed_out_and_does_little_harm():
-    manifold, truth = library([80, 80, 80], apart=0.8)
+    learner, truth = library([80, 80, 80], apart=0.8)
     rows = first(truth, [8, 8, 8])
-    verdict = judge(manifold, SelfTrainingSample.of(manifold), rows, np.r_[1, truth[rows[1:]]])
+    verdict = learner.guess(TrainingLabels(rows, np.r_[1, truth[rows[1:]]]))
     assert [doubt[:2] for doubt in verdict.doubts] == [(0, 0)]
     assert (verdict.best == truth).mean() > 0.97
 
@@ -90,15 +90,15 @@ def test_a_wrong_label_is_pointed_out_and_does_little_harm():
 def test_artists_help():
     alone, truth = library([80, 80, 80], apart=0.25)
     related, _ = library([80, 80, 80], apart=0.25, artists=np.arange(240) % 8 + 8 * truth)
-    accuracy = [(verdict_of(manifold, truth, [5, 5, 5]).best == truth).mean() for manifold in (alone, related)]
+    accuracy = [(verdict_of(learner, truth, [5, 5, 5]).best == truth).mean() for learner in (alone, related)]
     assert accuracy[1] > accuracy[0] + 0.1
 
 
 def test_sound_overrules_an_eclectic_artist():
     artists = np.full(240, -1)
     artists[[0, 1, 50, 51, 52, 53, 120, 121]] = 0
-    manifold, truth = library([80, 80, 80], apart=1.0, artists=artists)
-    assert verdict_of(manifold, truth, [5, 5, 5]).best[[50, 120, 121]].tolist() == [0, 1, 1]
+    learner, truth = library([80, 80, 80], apart=1.0, artists=artists)
+    assert verdict_of(learner, truth, [5, 5, 5]).best[[50, 120, 121]].tolist() == [0, 1, 1]
 
 
 def test_the_correction_approaches_logistic_regression():
@@ -107,7 +107,7 @@ def test_the_correction_approaches_logistic_regression():
     right = random.random(1000) < sigmoid(0.6 * odds - 0.8)
     correction, plain = Correction.fit(odds, right, np.ones(1000)), LogisticRegression(C=1e6).fit(odds[:, None], right)
     assert correction.mean == pytest.approx([plain.intercept_[0], plain.coef_[0, 0]], abs=0.06)
-    assert correction.bar < Correction.fit(odds[:0], odds[:0] > 0, odds[:0]).bar
+    assert correction.deviation(2.0) < Correction.fit(odds[:0], odds[:0] > 0, odds[:0]).deviation(2.0) / 3
 
 
 @pytest.mark.parametrize(("telling", "raised"), [("rhythm", ["rhythm"]), ("timbre", [])])
@@ -120,3 +120,106 @@ def test_a_measure_gains_weight_only_if_the_labels_follow_it(telling, raised):
     factors = adapt_weights(vectors, columns, codes)
     assert [name for name, factor in factors.items() if factor > 1] == raised
     assert adapt_weights(vectors[:20], columns, codes[:20]) == {}
+
+
+def test_the_nearest_mixture_is_that_of_non_negative_least_squares():
+    points = np.random.default_rng(0).normal(0.3, 1, size=(7, 12))
+    expected = nnls(np.r_[points.T, np.full((1, 7), 1e4)], np.r_[np.zeros(12), 1e4])[0]
+    assert nearest_mixture(points) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_surest_guesses_are_written_while_their_mean_is_high_enough():
+    chances, (mean, least) = np.linspace(1, 0.5, 101), IF_COVERED
+    written = surest(chances, np.arange(101))
+    assert chances[written].mean() >= mean - 1e-9 > chances[: written.sum() + 2].mean()
+    assert surest(chances, np.arange(101), covered=0).sum() < written.sum() / 2
+    assert not surest(np.r_[np.ones(100), least - 0.01], np.arange(101))[-1]
+
+
+@pytest.mark.parametrize("counts", [[10, 10], [10, 10, 10], [50, 1, 1, 1, 1, 1]], ids=["two", "half", "lopsided"])
+def test_labels_that_do_not_cover_the_library_write_next_to_nothing_wrong(counts):
+    learner, truth = library([70] * 6, apart=0.45)
+    verdict = verdict_of(learner, truth, counts)
+    assert not verdict.covered and (verdict.confident & (verdict.best != truth)).mean() < 0.02
+
+
+@pytest.mark.parametrize("count", [5, 50])
+def test_labels_that_cover_the_library_get_tags_unasked(count):
+    learner, truth = library([70] * 6, apart=0.55)
+    verdict = verdict_of(learner, truth, [count] * 6)
+    assert verdict.covered and verdict.confident.mean() > 0.5
+    assert (verdict.best == truth)[verdict.confident].mean() > 0.9
+
+
+def test_one_genre_and_none_are_enough():
+    learner, truth = library([60] * 4, apart=0.8)
+    rows = first(truth, [5] * 4)
+    verdict = learner.guess(TrainingLabels(rows, np.where(truth[rows] == 0, 0, NONE)))
+    assert (verdict.best == np.where(truth == 0, 0, NONE)).mean() > 0.95 and verdict.probabilities.shape == (240, 1)
+    assert verdict.confident[truth == 0].mean() > 0.7
+    assert learner.guess(TrainingLabels(rows, np.full(20, NONE))) is None
+
+
+@pytest.mark.parametrize("listed", [16, 6], ids=["always", "mostly just the main genre"])
+def test_a_further_genre_goes_to_the_tracks_that_sound_like_it(listed):
+    # The third cluster is genre 0 and genre 3 at once.
+    learner, truth = library([70] * 4, apart=0.8)
+    rows, both = first(truth, [16] * 4), np.flatnonzero(truth == 2)[:listed]
+    verdict = learner.guess(TrainingLabels(np.r_[rows, both], np.r_[np.array([0, 1, 0, 2])[truth[rows]], [3] * listed]))
+    genres = [{code} for code in verdict.best]
+    for row, code in zip(verdict.further.rows, verdict.further.codes, strict=True):
+        genres[row].add(code)
+    for cluster, expected in enumerate([{0}, {1}, {0, 3}, {2}]):
+        assert np.mean([genres[row] == expected for row in np.flatnonzero(truth == cluster)]) > 2 / 3
+    assert verdict.doubts == []
+
+
+def test_labels_of_one_genre_give_guesses_of_one():
+    assert len(verdict_of(*library([60] * 3, apart=0.2), [8] * 3).further.rows) == 0
+
+
+def styles():
+    """Genre 0 has the sub-genres 2 and 3, which differ in sound. Genre 1 has 4 and 5, which do not."""
+    learner, truth = library([60, 60, 120], apart=0.8)
+    style = 2 + np.arange(240) // 60
+    return learner, style, first(style - 2, [30] * 4), np.array([-1, -1, 0, 0, 1, 1])
+
+
+def test_a_guess_is_the_most_specific_genre_that_is_sure():
+    learner, style, rows, parents = styles()
+    nested = learner.guess(TrainingLabels(rows, style[rows], parents))
+    assert (nested.best == style)[:120].mean() > 0.8 and (nested.best[120:] == 1).mean() > 0.9
+    flat = learner.guess(TrainingLabels(rows, parents[style[rows]]))
+    assert np.array_equal(nested.confident, flat.confident) and flat.confident.mean() > 0.8
+    assert (nested.probabilities[:, 2:4].sum(axis=1) <= nested.probabilities[:, 0] + 1e-6).all()
+
+
+def test_an_ancestor_of_all_labels_is_written_where_its_sub_genres_are_unsure():
+    learner, style, rows, _ = styles()
+    verdict = learner.guess(TrainingLabels(rows, style[rows], np.array([-1, 0, 1, 1, 1, 1])))
+    assert (verdict.best == style)[:120].mean() > 0.8
+    assert (verdict.best[120:] == 1).mean() > 0.6 and verdict.confident[120:].mean() > 0.8
+
+
+def test_adopted_mistakes_are_listed_first_and_count_less():
+    learner, truth = library([100] * 4, apart=0.5)
+    rows = np.flatnonzero(np.arange(400) % 10 < 7)
+    codes, wrong = truth[rows], np.arange(0, len(rows), 8)
+    codes[wrong] = (codes[wrong] + 1) % 4
+    verdict = learner.guess(TrainingLabels(rows, codes, adopted=rows))
+    assert np.isin([doubt.row for doubt in verdict.doubts[: len(wrong)]], rows[wrong]).sum() > 0.75 * len(wrong)
+    trust = verdict.spread.labels.trust
+    assert np.median(trust[wrong]) < 0.4 and 0.8 < np.median(np.delete(trust, wrong)) < 1
+    assert np.delete(verdict.confident, rows).mean() > 0.8
+    assert (learner.guess(TrainingLabels(rows, codes)).spread.labels.trust == 1).all()
+
+
+def test_two_names_for_one_sound_and_a_narrow_part_of_a_broad_genre_are_found():
+    learner, truth = library([60] * 8, apart=0.8)
+    # 0 and 1 share a cluster. 2 spans three clusters, and 3 has half of one of them.
+    codes = np.array([0, 2, 2, 2, 4, 5, 6, 7])[truth]
+    codes[0:60:2], codes[60:120:2] = 1, 3
+    codes[120:240:2] = -1
+    rows = np.flatnonzero(codes >= 0)
+    found = {(*sorted(each[:2]), each.kind) for each in find_overlaps(manifold_of(learner), rows, codes[rows])}
+    assert found == {(0, 1, "alike"), (2, 3, "inside")}

@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from sqlalchemy import select
 
 from organizer.errors import OrganizerError
+from organizer.library.predict import current_verdict
 from organizer.library.predict.analysed import AnalysedTracks, load_analysed
 from organizer.library.predict.space import Space, build_lock, space_of
 from organizer.library.store import Library, among, derived
@@ -35,7 +36,11 @@ class Group:
 
 
 def unreached_groups(library: Library) -> list[Group]:
-    """The communities of the graph in which no track has a label, largest first."""
+    """The music that the labels do not explain, in groups of alike tracks; the most of it first.
+
+    A group is a community of the graph in which no track has a label, or else those of a community's tracks that
+    are probably of no labelled genre. So one label at the edge of a community does not hide it.
+    """
     analysed, space = _load(library)
     if len(analysed.ids) < SMALLEST_GROUP:
         return []
@@ -45,15 +50,17 @@ def unreached_groups(library: Library) -> list[Group]:
         return _communities(links), np.argsort(-links.sum(axis=1), kind="stable")
 
     community, by_degree = derived.in_memory(library, "communities", space.stamp, find_communities)
+    verdict = current_verdict(library, "laprls").verdict
+    unexplained = 1 - verdict.known if verdict and len(verdict.known) == len(community) else np.zeros(len(community))
     with library.read() as db:
         labelled = np.isin(analysed.ids, db.scalars(select(labels.c.track_id)).all())
-        rows = by_degree[(analysed.present & ~np.isin(community, community[labelled]))[by_degree]]
+        unreached = ~np.isin(community, community[labelled]) | (~labelled & (unexplained > 0.5))
+        rows = by_degree[(analysed.present & unreached)[by_degree]]
         credited = select(tracks.c.id, tracks.c.artist).where(among(tracks.c.id, analysed.ids[rows].tolist()))
         artists = {row.id: row.artist for row in db.execute(credited)}
     groups = []
-    for number, size in Counter(community[rows].tolist()).most_common():
-        if size >= SMALLEST_GROUP:
-            ids = analysed.ids[rows[community[rows] == number]].tolist()
+    for number in np.argsort(-np.bincount(community[rows], unexplained[rows] + 1e-6), kind="stable"):
+        if len(ids := analysed.ids[rows[community[rows] == number]].tolist()) >= SMALLEST_GROUP:
             commonest = Counter(filter(None, map(artists.get, ids))).most_common(3)
             groups.append(Group(ids, [name for name, _ in commonest]))
     return groups

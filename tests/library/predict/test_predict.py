@@ -7,11 +7,14 @@ import pytest
 import soxr
 
 from organizer.audio.synth import RATE, encode, synthesise
-from organizer.library.labels import label_paths
-from organizer.library.predict import explain, guess_genres, space
+from organizer.errors import OrganizerError
+from organizer.library.labels import label_paths, label_tracks
+from organizer.library.predict import current_verdict, explain, guess_genres, space
 from organizer.library.predict.analysed import LibrarySnapshot
 from organizer.library.scan import scan
 from organizer.library.similar import distances, similar_tracks
+from organizer.library.similar.explore import unreached_groups
+from organizer.library.status import library_status
 from organizer.library.store import Library
 from organizer.library.suggest import suggest_tracks
 from organizer.library.tracks import find_track, list_tracks
@@ -44,12 +47,13 @@ def test_every_measure_works_alone(scanned, music, measure):
     assert distances(scanned, measure, ids)[0, 1:] == pytest.approx([distance for _, distance in found], rel=1e-3)
 
     scanned.settings.learn.measures = [measure]
-    label(scanned, music)
+    # Ambient and folk are bare tones in random keys, and MFCCs say more about the key. So only techno is guessed.
+    for style, count in zip(STYLES, (6, 6, 2), strict=True):
+        label_paths(scanned, style, [music / f"{style}-{n}.mp3" for n in range(count)])
     assert list(space.load_space(scanned).fusion.weights) == [measure]
-    # The other two styles are bare tones in random keys, whose MFCCs say more about the key than the style.
-    mistakes = wrong(scanned)
-    assert not any("techno-" in path for path in mistakes)
-    assert len(mistakes) <= 1 or measure == "mfcc-emd"
+    assert wrong(scanned) == []
+    guesses = guess_genres(scanned)
+    assert (guesses.best == guesses.genres.index("techno")).sum() == 6
 
 
 def test_one_genre_guesses_nothing(scanned, music):
@@ -63,9 +67,9 @@ def test_clear_cases_are_confident_and_explained_by_their_own_genre(scanned, mus
     label(scanned, music, 3)
     track = find_track(scanned, music / "folk-5.mp3")
     assert track.confident
-    assert {id_ for id_, _ in explain(scanned, track.id)} <= {
-        find_track(scanned, music / f"folk-{n}.mp3").id for n in range(3)
-    }
+    reasons = dict(explain(scanned, track.id))
+    assert len(reasons) >= 2 and sum(reasons.values()) == pytest.approx(1)
+    assert reasons.keys() <= {find_track(scanned, music / f"folk-{n}.mp3").id for n in range(3)}
 
 
 def test_the_first_suggestions_cover_the_styles_and_skip_copies(scanned, music):
@@ -82,7 +86,7 @@ def test_format_level_and_rate_do_not_decide(scanned, music):
     encode(music / "folk-a.flac", samples)
     encode(music / "folk-b.mp3", samples * 10 ** (-10 / 20))
     encode(music / "folk-c.wav", soxr.resample(samples, RATE, 8000), rate=8000)
-    label(scanned, music)
+    label(scanned, music, 3)
     scan(scanned)
     assert wrong(scanned) == []
     twins = {find_track(scanned, music / name).id for name in ("folk-b.mp3", "folk-c.wav")}
@@ -151,3 +155,56 @@ def test_a_label_can_be_answered_before_newly_scanned_tracks_are_placed(scanned,
         hurried = guess_genres(LibrarySnapshot(scanned, db, same_tracks=True))
     assert (len(hurried.track_ids), len(hurried.genres)) == (18, 4)
     assert len(guess_genres(scanned).track_ids) == 19
+
+
+def test_lists_sub_genres_and_none_reach_the_tracks(scanned, music):
+    for style, given in {
+        "ambient": "Electronic > Ambient",
+        "techno": "Electronic > Techno; Dance",
+        "folk": "-",
+    }.items():
+        label_paths(scanned, given, [music / f"{style}-{n}.mp3" for n in range(4)])
+    found = [{genre.name for genre in find_track(scanned, music / f"{style}-5.mp3").genres} for style in STYLES]
+    assert found == [{"Ambient"}, set(), {"Techno", "Dance"}]
+    assert library_status(scanned).confident == 4
+
+
+def test_a_genre_left_out_stops_the_writing_and_is_asked_about(scanned, music):
+    for style in STYLES[:2]:
+        label_paths(scanned, style, [music / f"{style}-{n}.mp3" for n in range(4)])
+    status, techno = library_status(scanned), {find_track(scanned, path).id for path in music.glob("techno-*")}
+    assert status.accuracy is None and "unlike anything you labelled" in status.outlook.warning
+    assert not any(track.confident for track in list_tracks(scanned) if track.id in techno)
+    assert suggest_tracks(scanned, 1)[0] in techno
+    assert set(unreached_groups(scanned)[0].track_ids) == techno
+
+
+def test_only_answers_to_our_questions_count_as_asked(scanned, music):
+    label(scanned, music, 1)
+    asked = suggest_tracks(scanned, 9)
+    assert suggest_tracks(scanned, 9) == asked
+    label_tracks(scanned, asked[:2], "folk")
+    analysed, _, training, _ = current_verdict(scanned)
+    assert sorted(analysed.ids[training.asked]) == sorted(asked[:2])
+    # Picking from the list is no fair sample.
+    label_tracks(scanned, asked[3::2], "folk")
+    assert len(current_verdict(scanned).labels.asked) == 0
+
+
+def test_a_copy_of_a_labelled_track_teaches_only_once(scanned, music):
+    label(scanned, music)
+    shutil.copy(music / "folk-0.mp3", music / "folk-copy.mp3")
+    scan(scanned)
+    label_paths(scanned, "folk", [music / "folk-copy.mp3"])
+    assert len(current_verdict(scanned).labels.rows) == 6
+
+
+def test_the_388_values_feed_the_default_learner_or_are_asked_for(scanned, music):
+    label(scanned, music, 3)
+    usual = guess_genres(scanned).confidence
+    scanned.settings.learn.features = "marsyas"
+    with pytest.raises(OrganizerError, match="scan --marsyas"):
+        guess_genres(scanned)
+    scan(scanned, kinds=["marsyas"])
+    assert not np.allclose(guess_genres(scanned).confidence, usual)
+    assert all(track.genre == "techno" for track in list_tracks(scanned) if "techno-" in track.path)

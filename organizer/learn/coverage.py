@@ -1,0 +1,65 @@
+"""Do the labelled genres cover the library?
+
+If they do, some mixture of the genres' mean features equals the mean of the unlabelled tracks, up to the noise of
+having only a few labels. If a large genre has no label, no mixture comes close, and what is left over points to it.
+The means are compared along the few directions in which the library varies most, since that is where genres differ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from organizer.learn.manifold import Manifold
+from organizer.learn.spread import AXES, SelfTrainingSample
+from organizer.learn.training import FlatLabels
+from organizer.similarity.geometry import sample_rows
+
+_TRACKS_PER_AXIS = 6  # In a tiny library, the further directions each belong to a track or two.
+_KIN = 0.5  # the correlation of two tracks of one artist along these directions
+_MOST_TRACKS = 4000  # labelled, and unlabelled; with more the noise is far below any misfit that matters
+
+
+class Misfit(NamedTuple):
+    """Squared distances, in units of the library's own variance."""
+
+    distance: float  # from the best mixture to the unlabelled tracks' mean
+    noise: float  # what chance alone would leave, before any mixture is fitted
+    direction: NDArray  # (features,): tracks with a large product with this are the ones left over
+
+
+def nearest_mixture(points: NDArray) -> NDArray:
+    """Weights that sum to 1 and bring the rows of `points` closest to 0, by Frank and Wolfe's method in pairs."""
+    weights = np.full(len(points), 1 / len(points))
+    mixture = weights @ points
+    for _ in range(200 + len(points)):
+        slopes = points @ mixture
+        gains, loses = slopes.argmin(), np.where(weights > 0, slopes, -np.inf).argmax()
+        if slopes[loses] - slopes[gains] < 1e-4:
+            break
+        way = points[gains] - points[loses]
+        step = min(weights[loses], (slopes[loses] - slopes[gains]) / (way @ way))
+        weights[gains], weights[loses], mixture = weights[gains] + step, weights[loses] - step, mixture + step * way
+    return weights
+
+
+def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, unlabelled: NDArray) -> Misfit:
+    # A direction counts by how far its variance stands out from the next ones', and a little less than in proportion,
+    # so that the one largest genre does not drown all others.
+    count = min(AXES, max(1, len(manifold) // _TRACKS_PER_AXIS))
+    variances = sample.variances[:count]
+    weights = (variances - sample.variances[count:].max(initial=0) + 1e-9) ** 0.75
+    axes = sample.axes[:, :count] * np.sqrt(weights / weights.sum() / variances)
+    unlabelled = unlabelled[sample_rows(len(unlabelled), _MOST_TRACKS)]
+    if not len(unlabelled):
+        return Misfit(0, 1, np.zeros(len(axes), np.float32))
+    labels = labels[sample_rows(len(labels), _MOST_TRACKS)]
+    # A single label is too noisy to stand for a genre: it would fit any gap. It counts only if nothing else does.
+    members = labels.members[:, labels.counts >= min(2, labels.counts.max())]
+    averages = members / members.sum(axis=0, dtype=np.float32)
+    points = (averages.T @ (manifold.features[labels.rows] @ axes)) - manifold.features[unlabelled].mean(axis=0) @ axes
+    shares = nearest_mixture(points)
+    left_over, weights = -shares @ points, averages @ shares
+    by_family = np.bincount(np.unique(manifold.groups[labels.rows].families, return_inverse=True)[1], weights)
+    noise = (1 - _KIN) * weights @ weights + _KIN * by_family @ by_family + 1 / len(unlabelled)
+    return Misfit(float(left_over @ left_over), float(noise), (axes @ left_over).astype(np.float32))

@@ -1,0 +1,142 @@
+"""What speaks for a guess: the columns that the models of `confidence` weigh, for tracks and for held-out labels."""
+
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from organizer.learn.coverage import Misfit, measure_misfit
+from organizer.learn.manifold import Manifold, closeness
+from organizer.learn.mistakes import Mistakes, find_mistakes
+from organizer.learn.spread import SelfTrainingSample, Spread
+from organizer.learn.training import FlatLabels
+from organizer.similarity.geometry import sample_rows
+
+FOLDS = 5
+MANY_LABELS = 2500  # Above this, one fold of about 500 labels says enough.
+
+_LABELS_COMPARED = 48  # per genre; the density of more is no steadier
+_LEAST_TRUST = 0.05  # keeps a label's noise finite
+_USUAL_PRODUCT, _LARGEST_PRODUCT = 0.15, 0.22  # Real libraries have 0.07 to 0.22, and the model knows no others.
+_CHUNK = 4096  # tracks whose features stay in the processor's cache
+
+
+def _log_odds(scores: NDArray, chosen: NDArray) -> NDArray:
+    """Of the chosen column against all others, if `scores` are logits."""
+    places = np.arange(len(scores)), chosen
+    others = scores.copy()
+    others[places] = -np.inf
+    rival = others.max(axis=1, keepdims=True)
+    others -= rival
+    return scores[places] - rival[:, 0] - np.log(np.exp(others, out=others).sum(axis=1))
+
+
+class Evidence(NamedTuple):
+    """A row for each track, on scales that do not depend on the library's size."""
+
+    chosen: NDArray  # the genre that is being judged
+    scores: NDArray  # (tracks, genres): the final ones
+    lead: NDArray  # (tracks, 2): how far the chosen genre leads the others, before and after self-training
+    familiar: NDArray  # (tracks, 2): how much the track is like that genre's labels, and like any label
+
+    @classmethod
+    def gather(cls, spread: Spread, rows: NDArray, chosen: NDArray | None = None) -> Self:
+        """For the genres `chosen`, or else those with the best scores."""
+        found = cls(
+            np.empty(len(rows), np.intp),
+            *(np.empty((len(rows), width), np.float32) for width in (spread.genres, 2, 2)),
+        )
+        counts, examples = np.minimum(spread.labels.counts, _LABELS_COMPARED), {}
+        for start in range(0, len(rows), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            tracks = spread.manifold[rows[chunk]]
+            scores = spread.scores(tracks, rows[chunk])
+            genres = scores.final.argmax(axis=1) if chosen is None else chosen[chunk]
+            density = np.empty(len(tracks), np.float32)
+            for genre in np.unique(genres):
+                if genre not in examples:
+                    labelled = spread.labels.rows[spread.labels.members[:, genre]]
+                    examples[genre] = spread.manifold.features[labelled[sample_rows(len(labelled), counts[genre])]]
+                guessed = np.flatnonzero(genres == genre)
+                density[guessed] = closeness(tracks.features[guessed], examples[genre]).mean(axis=1)
+            found.chosen[chunk], found.scores[chunk] = genres, scores.final
+            # The factors bring both kinds of score to about the scale of log odds.
+            found.lead[chunk] = np.c_[_log_odds(10 * scores.direct, genres), _log_odds(2 * scores.final, genres)]
+            found.familiar[chunk] = np.c_[np.log(density / tracks.crowding + 0.05), scores.support]
+        return found
+
+    def take(self, rows: NDArray) -> Self:
+        return type(self)(*(values[rows] for values in self))
+
+
+def _folds(manifold: Manifold, labels: FlatLabels) -> list[NDArray]:
+    """Labels to hold out in turn. They should be as hard as the unlabelled tracks, or the estimate flatters."""
+    families, rows = manifold.groups.families, labels.rows
+    mostly_kin = np.isin(np.delete(families, rows), families[rows]).sum() > (len(manifold) - len(rows)) / 2
+    _, first, units = np.unique(rows if mostly_kin else families[rows], return_index=True, return_inverse=True)
+    count = FOLDS * max(1, len(rows) // MANY_LABELS)
+    order = np.lexsort((np.random.default_rng(0).random(len(first)), labels.codes[first]))
+    fold = (np.argsort(order) % count)[units]
+    return [np.flatnonzero(fold == number) for number in range(1 if len(rows) > MANY_LABELS else count)]
+
+
+class HeldOut(NamedTuple):
+    """Guesses for labelled tracks, each made without its label."""
+
+    places: NDArray  # in the list of labels
+    evidence: Evidence
+    # (labels, genres): scores that a label has hardly swayed. All 0 for one that could not be held out.
+    scores: NDArray
+
+
+def hold_out(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, rounds: int) -> HeldOut:
+    places, scores = [labels.rows[:0]], np.zeros(labels.members.shape, np.float32)
+    found = [Evidence(places[0], scores[:0], *[np.zeros((0, 2), np.float32)] * 2)]
+    for held in _folds(manifold, labels):
+        # A genre's last labels stay in: nothing could guess them.
+        last = labels.counts == labels[held].counts
+        held = held[~labels.members[held][:, last].any(axis=1)]
+        if len(held):
+            rest = Spread(manifold, sample, labels[np.delete(np.arange(len(labels)), held)], rounds)
+            if len(labels) > MANY_LABELS:
+                scores = Evidence.gather(rest, labels.rows).scores
+            places.append(held)
+            found.append(Evidence.gather(rest, labels.rows[held]))
+            scores[held] = found[-1].scores
+    return HeldOut(np.concatenate(places), Evidence(*map(np.concatenate, zip(*found, strict=True))), scores)
+
+
+class Examination(NamedTuple):
+    """All that the confidence in a library's guesses rests on."""
+
+    labels: FlatLabels
+    unlabelled: NDArray
+    tracks: Evidence
+    held: HeldOut
+    stands_for: NDArray  # for each label, see `Spread.stands_for`
+    mistakes: Mistakes
+    misfit: Misfit
+    left_over: NDArray  # for each track, in deviations, how far it lies towards what the labels do not explain
+    # The log of the typical product of two tracks' features, less its usual value. Poor features have few
+    # directions, so this is large for them, and chance alone gives large leads.
+    crudeness: float
+
+
+def examine(
+    manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, rounds: int, chosen: NDArray | None = None
+) -> tuple[Spread, Examination]:
+    """`chosen` are another method's guesses, to be judged in place of LapRLS's."""
+    held = hold_out(manifold, sample, labels, rounds)
+    mistakes = find_mistakes(labels, held.scores)
+    trust = np.where(labels.adopted, np.maximum((1 - mistakes.rate) * (1 - mistakes.chance), _LEAST_TRUST), 1)
+    spread, everyone = Spread(manifold, sample, replace(labels, trust=trust), rounds), np.arange(len(manifold))
+    unlabelled = np.delete(everyone, labels.rows)
+    misfit = measure_misfit(manifold, sample, labels, unlabelled)
+    along = manifold.features @ misfit.direction
+    left_over = (along - along.mean()) / (along.std() + 1e-9)
+    crudeness = float(np.log(min(np.linalg.norm(sample.variances), _LARGEST_PRODUCT) / _USUAL_PRODUCT))
+    tracks = Evidence.gather(spread, everyone, chosen)
+    return spread, Examination(
+        labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, left_over, crudeness
+    )
