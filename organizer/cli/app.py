@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,7 +49,17 @@ class _Commands(TyperGroup):
         for option in "--library", "--config":
             if option in (each.partition("=")[0] for each in args):
                 ctx.fail(f"{option} comes before the command: organizer {option} FILE {args[0]} ...")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        # As a path it would mean the working folder, and everything in it.
+        takes_text = {
+            option
+            for each in getattr(command, "params", ())
+            if not getattr(each, "is_flag", True)
+            for option in each.opts
+        }
+        if any(not each and before not in takes_text for before, each in pairwise(args)):
+            ctx.fail("An argument is empty. Is a shell variable not set?")
+        return name, command, rest
 
 
 app = typer.Typer(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, Row, bindparam, func, select, update
 
 from organizer.arguments import whole_number
 from organizer.errors import OrganizerError
@@ -119,7 +119,29 @@ def _revert(
     before = cache(lambda text: (value := json.loads(text)) and as_before(value))
     wanted = {id_: before(old) for id_, old, new in changes if id_ in existing and present.get(id_) == after(new)}
     write(db, wanted)
+    if overtaken := {id_: old for id_, old, _ in changes if id_ in existing and id_ not in wanted}:
+        _pass_on(db, step, overtaken)
     return StepUndone(_entry(step), list(wanted), len(existing) - len(wanted))
+
+
+def _pass_on(db: Connection, step: Row[Any], before: dict[int, str]) -> None:
+    """Make the next step that changed each of these tracks lead back to before this one, which no longer stands."""
+    later = select(step_changes.c.track_id, func.min(steps.c.id)).join(steps).group_by(step_changes.c.track_id)
+    same_field = (steps.c.kind == "ratings") == (step.kind == "ratings")
+    following = db.execute(
+        later.where(steps.c.id > step.id, ~steps.c.undone, same_field, among(step_changes.c.track_id, before))
+    ).all()
+    if following:
+        change = update(step_changes).filter_by(step_id=bindparam("number"), track_id=bindparam("track"))
+        db.execute(change, [{"number": number, "track": id_, "before": before[id_]} for id_, number in following])
+    for number, text in db.execute(
+        select(steps.c.id, steps.c.details).where(among(steps.c.id, {n for _, n in following}))
+    ).all():
+        details = json.loads(text)
+        details["mentioned"] = list(
+            {row[0]: row for row in json.loads(step.details)["mentioned"] + details["mentioned"]}.values()
+        )
+        db.execute(update(steps).filter_by(id=number).values(details=json.dumps(details)))
 
 
 class _PastGenres:

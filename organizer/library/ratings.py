@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from organizer.arguments import track_id_list
 from organizer.errors import OrganizerError
-from organizer.library.lookup.locate import ids_at
+from organizer.library.lookup.choose import choose_tracks
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library
 from organizer.library.store.label_table import Rating, stored_ratings
@@ -39,7 +39,7 @@ def store_ratings(step: Step, wanted: Mapping[int, Rating]) -> int:
 
 def tracks_at(library: Library, paths: Sequence[AnyPath]) -> list[int]:
     with library.read() as db:
-        return sorted({id_ for path in paths for id_ in ids_at(db, path)[0]})
+        return sorted(choose_tracks(db, paths, None, None)) if paths else []
 
 
 def checked_rating(valence: float, arousal: float) -> Rating:

@@ -201,3 +201,30 @@ def test_the_python_example_in_the_manual(scanned, music, monkeypatch, capsys):
     assert capsys.readouterr().out.count(".mp3") == 5
     assert genre_in(music / "techno-0.mp3") == "Techno"
     assert (music.parent / "playlists" / "Folk.m3u8").exists()
+
+
+def test_an_empty_argument_is_not_the_working_folder(scanned, music, cli, monkeypatch):
+    monkeypatch.chdir(music)
+    for arguments in ["label", "Jazz", ""], ["label", "--none", ""], ["tag", "--write", ""], ["purge", "--forget", ""]:
+        assert "is empty" in cli(*arguments, code=2).err
+    assert len(cli("list", "--search", "", "--source", "none", "--json").json) == 18
+
+
+def test_a_file_that_holds_another_recording_since_the_scan_is_not_labelled(scanned, music, cli):
+    first, second, sheet = music / "folk-0.mp3", music / "techno-0.mp3", music / "labels.csv"
+    cli("label", "Folk", first)
+    sheet.write_text("path,genre,valence,arousal\nfolk-0.mp3,Techno,1,1\n")
+    first.rename(music / "aside"), second.rename(first), (music / "aside").rename(second)
+    for arguments in (
+        ["label", "Techno", first],
+        ["unlabel", first],
+        ["label", "--csv", sheet],
+        ["rate", "--csv", sheet],
+    ):
+        assert "organizer scan" in cli(*arguments, code=1).err
+    os.utime(music / "folk-1.mp3")
+    cli("label", "Folk", music / "folk-1.mp3")
+    cli("scan")
+    cli("label", "--csv", sheet)
+    labelled = {Path(each["path"]).name: each["genre"] for each in cli("list", "--source", "label", "--json").json}
+    assert labelled == {"folk-0.mp3": "Techno", "folk-1.mp3": "Folk", "techno-0.mp3": "Folk"}

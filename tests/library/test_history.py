@@ -100,6 +100,15 @@ def test_an_older_step_is_undone_around_newer_ones_and_after_a_restart(library):
     assert list_history(library)[-1].number == first
 
 
+def test_a_step_that_was_undone_under_a_later_one_does_not_come_back_with_that(library):
+    label_tracks(library, [1], "Old > Swing")
+    wrong, later = (label_tracks(library, [1], name).step for name in ("Jazz", "Rock"))
+    rate_tracks(library, {1: (1, 1)})
+    assert undo_step(library, wrong).kept == 1 and label_texts(library) == {1: "Rock"}
+    undo_step(library, later)
+    assert label_texts(library) == {1: "Swing"} and full_names(library) == {"Old", "Old > Swing"}
+
+
 def test_tracks_that_join_a_step_later_are_undone_with_it(library):
     label_tracks(library, [3], "Dub")
     number = label_tracks(library, [1], "Jazz", "group").step

@@ -9,6 +9,7 @@ from organizer.library.lookup.albums import albums_among
 from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.names import with_album, with_artist
 from organizer.library.lookup.paths import AnyPath
+from organizer.library.lookup.replaced import refuse_replaced
 from organizer.library.store import among
 from organizer.library.store.schema import tracks
 
@@ -20,6 +21,7 @@ def choose_tracks(db: Connection, paths: Sequence[AnyPath], artist: str | None, 
     chosen: dict[int, bool] = {}
     for ids, is_track in sorted((ids_at(db, path) for path in paths), key=lambda found: found[1]):
         chosen.update(dict.fromkeys(ids, is_track))
+    refuse_replaced(db, [id_ for id_, is_track in chosen.items() if is_track])
     if artist is None and album is None:
         return chosen
     where = [among(tracks.c.id, chosen)] if paths else []

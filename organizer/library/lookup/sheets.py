@@ -10,6 +10,7 @@ from organizer.decoding import ADVICE, looks_western
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import Entry, Found, Locator
 from organizer.library.lookup.paths import NotInLibrary, as_file_name
+from organizer.library.lookup.replaced import replaced_files
 from organizer.sheets import Row, Sheet
 
 Value = TypeVar("Value")
@@ -30,11 +31,21 @@ def locate_rows(
     for row in rows:
         row.cells["path"] = as_file_name(row["path"])
     located, entries = [], [Entry(row["path"], base, row["audio_id"]) for row in rows]
-    for row, found in zip(rows, locator.find_all(entries, [os.getcwd()]), strict=True):
+    finds = list(zip(rows, locator.find_all(entries, [os.getcwd()]), strict=True))
+    # A row with an audio_id names its recording itself.
+    by_path = {
+        row.line: each.ids[0]
+        for row, each in finds
+        if isinstance(each, Found) and each.is_track and not row["audio_id"]
+    }
+    replaced = replaced_files(db, list(by_path.values()))
+    for row, found in finds:
         try:
             value = parse(row)
             if isinstance(found, OrganizerError):
                 raise _explained(found, row["path"], sheet, locator)
+            if by_path.get(row.line) in replaced:
+                raise replaced[by_path[row.line]]
             located.append((row, found, value))
         except OrganizerError as error:
             if not (may_fail(row) or (isinstance(error, NotInLibrary) and may_be_unknown(row))):
