@@ -103,10 +103,16 @@ def _calibrate(found: Examination, odds: NDArray) -> tuple[Correction, NDArray]:
     # Only mistakes that the sound exposes can be counted, so half of the estimate is the safe side.
     right, mistakes = found.labels.members[places, chosen], found.mistakes.rate[places] / 2
     correction = Correction.fit(odds, right, votes, mistakes)
-    # One step of Newton's method. It lowers the confidence in two genres that are mistaken for each other.
-    expected, genres = (1 - mistakes) * sigmoid(correction(odds)), found.labels.members.shape[1]
-    information = np.bincount(chosen, votes * expected * (1 - expected), genres) + _GENRE_SCALE**-2
-    return correction, np.bincount(chosen, votes * (right - expected), genres) / information
+    # This lowers the confidence in two genres that are mistaken for each other. The prior is Student's t with 3
+    # degrees of freedom, and the steps are Newton's with the greatest curvature, so that they cannot overshoot.
+    shifts = np.zeros(genres := found.labels.members.shape[1])
+    for _ in range(10):
+        expected = (1 - mistakes) * sigmoid(correction(odds) + shifts[chosen])
+        precision = 4 / (3 * _GENRE_SCALE**2 + shifts**2)
+        slope = np.bincount(chosen, votes * (right - expected), genres) - precision * shifts
+        shifts += slope / (np.bincount(chosen, votes / 4, genres) + precision)
+    # Labels tend to be typical tracks, so those of one genre may well all be easy: only the lowering counts in full.
+    return correction, np.minimum(shifts, shifts / 2)
 
 
 class Assessment(NamedTuple):

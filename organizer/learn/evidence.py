@@ -135,7 +135,7 @@ def examine(
     misfit = measure_misfit(manifold, sample, labels, unlabelled)
     along = manifold.features @ misfit.direction
     left_over = (along - along.mean()) / (along.std() + 1e-9)
-    crudeness = float(np.log(min(np.linalg.norm(sample.variances), _LARGEST_PRODUCT) / _USUAL_PRODUCT))
+    crudeness = float(np.log(min(float(np.linalg.norm(sample.variances)), _LARGEST_PRODUCT) / _USUAL_PRODUCT))
     tracks = Evidence.gather(spread, everyone, chosen)
     return spread, Examination(
         labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, left_over, crudeness
