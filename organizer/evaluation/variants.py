@@ -74,8 +74,10 @@ def _by_default(sound: Representation, examples: Examples, labelled: np.ndarray,
     )
     if verdict is None:
         raise OrganizerError("default needs labels of two genres in every training part. Add examples.")
-    main = verdict.best[rows[test]]
-    return Predictions(test, np.where(main == NONE, none, main))
+    main, places = verdict.best[rows[test]], np.full(len(verdict.best), -1)
+    places[rows[test]] = np.arange(len(test))
+    further = np.column_stack([places[verdict.further.rows], verdict.further.codes])
+    return Predictions(test, np.where(main == NONE, none, main), further[further[:, 0] >= 0])
 
 
 Contest = Sequence[tuple[Representation, Sequence[Variant]]]

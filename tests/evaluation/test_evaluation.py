@@ -232,6 +232,18 @@ def test_curves_report_f1_for_lists_of_genres(cli, tmp_path):
     assert len(read_sheet(tmp_path / "predictions.csv").rows) == 2 * 2 * 30
 
 
+def test_default_learns_further_genres_sub_genres_and_none(cli, tmp_path):
+    points, codes = make_blobs(120, n_features=8, centers=4, random_state=0)
+    labels = np.array(["Jazz; Vocal", "House > Deep", "House > Acid", "-"])[codes]
+    rows = ([label, *row] for label, row in zip(labels, points, strict=True))
+    table = write(tmp_path / "t.csv", "genre,a,b,c,d,e,f,g,h", rows)
+    nearest, default = cli("evaluate", "--table", table, "--method", "nn,default", "--folds", 2, "--json").json[
+        "results"
+    ]
+    assert min(each["f1"] for each in default["by_genre"]) > 0.9
+    assert default["f1"] > nearest["f1"]
+
+
 def test_a_table_in_a_named_encoding(cli, tmp_path):
     (tmp_path / "t.csv").write_text("genre,a\nРок,1\nРок,2\nДжаз,8\nДжаз,9\n", encoding="cp1251")
     result = cli("evaluate", "--table", tmp_path / "t.csv", "--encoding", "cp1251", "--method", "nn", "--json").json
