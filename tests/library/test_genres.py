@@ -118,7 +118,7 @@ def test_a_name_cannot_hold_the_signs_of_a_label(library, label, name):
 
 def test_proposals_come_with_commands_that_work_and_apply_nothing(library, label, cli):
     label(*["Reggae", "Drum & Bass", "House"] * 3, "Reggea", "DnB", "Deep House", "house music", "Bass")
-    label("70s Rock", "80s Rock", "Rock", "Rick's", "Anti-Folk", "Folk", "Jazz > Acid Jazz")
+    label("70s Rock", "80s Rock", "Rock", "Rick's", "Anti-Folk", "Folk", "Jazz > Acid Jazz", "R&B")
     before, proposals = full_names(library), propose_changes(library)
     assert {(each.action, each.genre, each.into) for each in proposals} == {
         ("merge", "Reggea", "Reggae"),
@@ -134,3 +134,11 @@ def test_proposals_come_with_commands_that_work_and_apply_nothing(library, label
     assert propose_changes(library) == []
     nest_genres(library, "Deep House", None)
     assert len(propose_changes(library)) == 1
+
+
+def test_two_names_for_one_sound_are_proposed_for_a_merge(library, label, monkeypatch):
+    label("Hip-Hop", "Hip-Hop", "Rap", "Trap", "Jazz")
+    overlaps = [("Hip-Hop", "Rap", "alike", 0.9), ("Trap", "Hip-Hop", "inside", 0.7), ("Jazz", "Rap", "close", 0.4)]
+    monkeypatch.setattr("organizer.library.predict.genre_overlaps", lambda library: overlaps)
+    found = [(each.action, each.genre, each.into) for each in propose_changes(library)]
+    assert found == [("merge", "Rap", "Hip-Hop"), ("nest", "Trap", "Hip-Hop")]

@@ -38,7 +38,7 @@ def propose_changes(library: Library) -> list[Proposal]:
         tree, counts = GenreTree(db), label_counts(db)
     above = {genre.name: {up.name for up in tree.ancestors(genre.id)} for genre in tree.by_id.values()}
     proposals: dict[str, Proposal] = {}
-    for each in (*_merges_by_name(counts), *_nestings_by_name(counts)):
+    for each in (*_merges_by_name(counts), *_nestings_by_name(counts), *_by_sound(library, counts)):
         related = each.into in above[each.genre] or each.genre in above[each.into]
         placed = each.action == "nest" and above[each.genre]
         # Its command would fail, or undo another, once the proposal for `into` was followed.
@@ -46,6 +46,19 @@ def propose_changes(library: Library) -> list[Proposal]:
         if not (related or placed or (other and (other.action == "merge" or other.into == each.genre))):
             proposals.setdefault(each.genre, each)
     return list(proposals.values())
+
+
+def _by_sound(library: Library, counts: dict[str, int]) -> Iterator[Proposal]:
+    if len(counts) < 2:
+        return
+    from organizer.library.predict import genre_overlaps
+
+    for first, second, kind, _ in genre_overlaps(library):
+        if first in counts and second in counts and kind == "alike":
+            fewer, more = sorted([first, second], key=counts.__getitem__)
+            yield Proposal("merge", fewer, more, "the sound cannot tell them apart")
+        elif first in counts and second in counts and kind == "inside":
+            yield Proposal("nest", first, second, f"it sounds like a part of {second}")
 
 
 def _words(name: str) -> list[str]:
@@ -68,7 +81,7 @@ def _merges_by_name(counts: dict[str, int]) -> Iterator[Proposal]:
             reordered.setdefault(frozenset(words), name)
     initials = {"".join(word[0] for word in words): name for name in counts if len(words := _words(name)) > 2}
     for name in counts:
-        if long := initials.get(spelling_key(name)):
+        if (long := initials.get(spelling_key(name), name)) != name:
             fewer, more = sorted([name, long], key=counts.__getitem__)
             yield Proposal("merge", fewer, more, "one name is short for the other")
 

@@ -3,28 +3,31 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from organizer import __version__
 from organizer.arguments import listed, one_of, path_text, track_id_list, whole_number
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.names import with_album, with_artist, with_artist_part, with_words
 from organizer.library.lookup.paths import AnyPath
-from organizer.library.store import Library, among
+from organizer.library.store import Library, among, derived, revisions
+from organizer.library.store.encoder_choice import read_choice
+from organizer.library.store.guessed import GuessedGenres
 from organizer.library.store.schema import labels, ratings, tracks
 from organizer.library.tracks.assigned import LABEL, SOURCES, AssignedGenres, TrackGenre
 from organizer.settings import Method
 from organizer.text import fold
 
-if TYPE_CHECKING:
-    from organizer.library.predict import Guesses
-
 Source = Literal["label", "predicted", "none"]
 Order = Literal["path", "artist", "title", "genre", "least-sure", "surest"]
+
+
+_LARGE = 3000  # tracks; with fewer, guessing again takes less time than a write
 
 
 @dataclass
@@ -97,7 +100,7 @@ def list_tracks(library: Library, filter: TrackFilter | None = None, method: str
     return page
 
 
-def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -> NDArray[np.int64]:
+def chosen_ids(db: Connection, filter: TrackFilter, guesses: GuessedGenres | None) -> NDArray[np.int64]:
     """All the tracks that match, in order, whatever the filter's offset and limit."""
     if filter.doubtful:
         wanted = None if filter.ids is None else set(filter.ids)
@@ -110,7 +113,7 @@ def chosen_ids(db: Connection, filter: TrackFilter, guesses: "Guesses | None") -
     return ids[_choose(AssignedGenres(db, ids, guesses), filter)]
 
 
-def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: "Guesses | None") -> list[Track]:
+def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses: GuessedGenres | None) -> list[Track]:
     """The tracks with these ids that exist, in this order, with these guesses and without moods."""
     wanted = np.asarray(ids, dtype=np.int64).tolist()
     facts = tracks.c["id", "path", "title", "artist", "album", "duration", "size", "mtime_ns"]
@@ -152,22 +155,28 @@ def track_id_at(library: Library, path: AnyPath) -> int:
     return ids[0]
 
 
-def current_guesses(library: Library, method: str | None = None) -> "Guesses | None":
-    """None when there are not two genres to tell apart, which spares the import of the learners.
+def current_guesses(library: Library, method: str | None = None) -> GuessedGenres | None:
+    """None when there are not two genres to tell apart; "none of my genres" counts as one.
 
-    "None of my genres" counts as one.
+    A large library keeps them in its file, so that only the first command after a change loads the learner.
     """
-    if method is not None:
-        one_of("method", method, get_args(Method))
-    with library.read() as db:
-        if (
-            db.execute(select(func.count()).select_from(select(labels.c.genre_id).distinct().subquery())).scalar_one()
-            < 2
-        ):
-            return None
-    from organizer.library.predict import guess_genres
 
-    return guess_genres(library, method)
+    def guess() -> GuessedGenres:
+        from organizer.library.predict import guess_genres
+
+        return guess_genres(library, method)
+
+    method = one_of("method", library.settings.learn.method if method is None else method, get_args(Method))
+    with library.read() as db:
+        if len(db.execute(select(labels.c.genre_id).distinct().limit(2)).all()) < 2:
+            return None
+        if (db.scalar(select(func.max(tracks.c.id))) or 0) < _LARGE:
+            return guess()
+        counters, choices = revisions(db), (library.settings.learn, library.settings.deep, read_choice(db))
+        stamp = repr((__version__, counters["tracks"], counters["labels"], method, choices))
+        return derived.current(
+            library, db, "guesses", stamp, lambda old: guess().to_arrays(), GuessedGenres.from_arrays
+        )
 
 
 def matching_ids(db: Connection, filter: TrackFilter) -> list[int]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,8 @@ from sqlalchemy import Connection, select
 
 from organizer.library.store import among
 from organizer.library.store.genre_table import GenreTree
+from organizer.library.store.guessed import GuessedGenres
 from organizer.library.store.schema import labels
-
-if TYPE_CHECKING:
-    from organizer.library.predict import Guesses
 
 NOTHING, LABEL, PREDICTED = range(3)
 SOURCES = (None, "label", "predicted")
@@ -40,7 +37,7 @@ class AssignedGenres:
     with the fields row (an index into `ids`), code (into `names`), confidence and confident.
     """
 
-    def __init__(self, db: Connection, ids: NDArray[np.int64], guesses: "Guesses | None") -> None:
+    def __init__(self, db: Connection, ids: NDArray[np.int64], guesses: GuessedGenres | None) -> None:
         self.ids, self.tree = ids, GenreTree(db)
         self.names = [genre.name for genre in self.tree.by_id.values()]
         self.source, self.origin = np.full(len(ids), NOTHING), np.full(len(ids), None, dtype=object)
@@ -69,7 +66,7 @@ class AssignedGenres:
         here &= genre_ids > 0
         return _entries(rows[here], np.searchsorted(list(self.tree.by_id), genre_ids[here]), 1.0, True)
 
-    def _guessed(self, guesses: "Guesses") -> list[NDArray]:
+    def _guessed(self, guesses: GuessedGenres) -> list[NDArray]:
         # The guesses may be a moment older than the labels, and know a genre by a name that has changed since.
         found = [self.tree.successor(0, name) for name in guesses.genres]
         self.names += [name for name, genre in zip(guesses.genres, found, strict=True) if genre is None]
