@@ -75,7 +75,7 @@ def run_trials(whole: Collection, draws: int) -> Iterator[Trial]:
         for seed in range(100 * number, 100 * number + count):
             for habit, labels in labellings(collection, learner, seed):
                 if len(genres := np.unique(labels.codes)) > 1:
-                    found = examine(*learner.kernel(labels), FlatLabels.of(labels), ROUNDS)[1]
+                    found = examine(*learner.kernel(labels), FlatLabels.of(labels), ROUNDS, crude=learner.crude)[1]
                     truth = collection.truth[found.unlabelled]
                     right = genres[found.tracks.chosen[found.unlabelled]] == truth
                     yield Trial(variant, habit, found, right, ~np.isin(truth, genres))
@@ -92,7 +92,7 @@ def fit(trials: list[Trial]) -> Coefficients:
     trials = [trial for trial in trials if trial.habit != "lopsided"]
     leads, coverage, if_covered, if_not = [], [], [], []
     for _, _, found, right, stranger in trials:
-        lead, familiar = lead_columns(found.tracks, found.crudeness), familiar_columns(found)
+        lead, familiar = lead_columns(found.tracks, found.traits), familiar_columns(found)
         lead, familiar, alike = lead[found.unlabelled], familiar[found.unlabelled], np.full(len(right), 1 / len(right))
         # What matters most is the confidence of the guesses that might be written.
         tempting = alike * (0.2 + sigmoid(lead[:, 1] + lead[:, 2] - 2.5))

@@ -12,26 +12,28 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.evidence import Evidence, Examination
+from organizer.learn.evidence import Evidence, Examination, Traits
 from organizer.similarity.geometry import sample_rows
 
 
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give."""
 
-    best: tuple[float, ...] = (-0.34, 0.49, 0.32, -0.29, 0.14)  # lead_columns
-    covered: tuple[float, ...] = (-0.12, -4.21, 8.18, 6.33)  # coverage_columns
+    best: tuple[float, ...] = (0.2, 0.48, 0.33, 0.65, -0.92, 0.4, -0.24)  # lead_columns
+    covered: tuple[float, ...] = (-0.02, -4.22, 8.53, 20.31)  # coverage_columns
     known_if_covered: tuple[float, ...] = (3.91, 2.44, -0.48, -0.3)  # familiar_columns
     known_if_not: tuple[float, ...] = (-0.67, 1.99, 1.41, -0.45)  # familiar_columns
 
 
 # These were set with benchmarks/habits.py, so that nine written guesses in ten are right in every habit.
 # The surest guesses are written as long as their mean confidence reaches the first number, and none below the second.
-IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.7]), np.array([0.96, 0.92])
-CAUTION = 0.5  # deviations of the correction by which confidence is lowered for that
+IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.74]), np.array([0.92, 0.85])
+CAUTION = 1.0  # deviations of the correction by which confidence is lowered for that
+# The mean allows for labels that were picked with a bias. Answers to our questions use up this much of that margin.
+_MARGIN, _FULL_ANSWERS = 0.02, 50
 # Wrongly trusting the labels harms files, and wrongly doubting them costs ten answers. So the log odds of coverage
 # must pass this, and count so many times over.
-_COVERED_FROM, _COVERED_SLOPE = 0.8, 3.0
+_COVERED_FROM, _COVERED_SLOPE = 0.5, 1.5
 _TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
 _UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
 
@@ -45,9 +47,9 @@ def sigmoid(x: NDArray | float) -> NDArray:
     return 0.5 + 0.5 * np.tanh(np.divide(x, 2))
 
 
-def lead_columns(evidence: Evidence, crudeness: float) -> NDArray:
+def lead_columns(evidence: Evidence, traits: Traits) -> NDArray:
     ones = np.ones(len(evidence.lead))
-    return np.column_stack([ones, evidence.lead, ones * crudeness, evidence.lead[:, 0] * crudeness])
+    return np.column_stack([ones, evidence.lead, np.outer(ones, traits), evidence.lead[:, 0] * traits.crude])
 
 
 def familiar_columns(found: Examination) -> NDArray:
@@ -58,7 +60,7 @@ def coverage_columns(found: Examination) -> NDArray:
     """Besides the misfit: answers to our questions reach all the music, and so do labels on most of it."""
     ratio = found.misfit.distance / (found.misfit.noise + _TOLERANCE)
     return np.array(
-        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.left_over)) ** 2]
+        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.left_over)) ** 4]
     )
 
 
@@ -126,7 +128,7 @@ class Assessment(NamedTuple):
 
     @classmethod
     def of(cls, found: Examination, fitted: Coefficients) -> Self:
-        odds, held = (lead_columns(each, found.crudeness) @ fitted.best for each in (found.tracks, found.held.evidence))
+        odds, held = (lead_columns(each, found.traits) @ fitted.best for each in (found.tracks, found.held.evidence))
         (correction, shifts), familiar = _calibrate(found, held), familiar_columns(found)
         covered = float(sigmoid(_COVERED_SLOPE * (coverage_columns(found) @ fitted.covered - _COVERED_FROM)))
         known = covered * sigmoid(familiar @ fitted.known_if_covered)
@@ -135,10 +137,11 @@ class Assessment(NamedTuple):
         return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, covered, held)
 
 
-def surest(chances: NDArray, counted: NDArray, covered: float = 1) -> NDArray[np.bool_]:
+def surest(chances: NDArray, counted: NDArray, covered: float = 1, answers: int = 0) -> NDArray[np.bool_]:
     """Which of the guesses with these `chances` to write. The bar is set by those at the places `counted`."""
 
     mean, least = covered * IF_COVERED + (1 - covered) * IF_NOT_COVERED
+    mean -= covered * _MARGIN * min(answers / _FULL_ANSWERS, 1) ** 2
     ranked = -np.sort(-chances[counted])
     enough = np.count_nonzero(np.cumsum(ranked - mean) >= 0)
     return chances >= max(least, min(ranked[:enough].min(initial=mean), mean))

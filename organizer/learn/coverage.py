@@ -55,7 +55,10 @@ def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatL
         return Misfit(0, 1, np.zeros(len(axes), np.float32))
     labels = labels[sample_rows(len(labels), _MOST_TRACKS)]
     # A single label is too noisy to stand for a genre: it would fit any gap. It counts only if nothing else does.
-    members = labels.members[:, labels.counts >= min(2, labels.counts.max())]
+    members = labels.members
+    if labels.several:  # The tracks that have a genre as their main one are another sample than all that have it.
+        members = np.c_[members, labels.codes[:, None] == np.arange(members.shape[1])]
+    members = members[:, members.sum(axis=0) >= min(2, labels.counts.max())]
     averages = members / members.sum(axis=0, dtype=np.float32)
     points = (averages.T @ (manifold.features[labels.rows] @ axes)) - manifold.features[unlabelled].mean(axis=0) @ axes
     shares = nearest_mixture(points)

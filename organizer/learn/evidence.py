@@ -17,8 +17,10 @@ FOLDS = 5
 MANY_LABELS = 2500  # Above this, one fold of about 500 labels says enough.
 
 _LABELS_COMPARED = 48  # per genre; the density of more is no steadier
+_RIVALRY = 1.25  # makes up for the leads' coefficients, which sum to about 0.8
 _LEAST_TRUST = 0.05  # keeps a label's noise finite
-_USUAL_PRODUCT, _LARGEST_PRODUCT = 0.15, 0.22  # Real libraries have 0.07 to 0.22, and the model knows no others.
+# The libraries of benchmarks/confidence.py lie within these, and its models know no others.
+_USUAL_PRODUCT, _LARGEST_PRODUCT, _SIZES = 0.15, 0.22, (100, 400)
 _CHUNK = 4096  # tracks whose features stay in the processor's cache
 
 
@@ -48,6 +50,8 @@ class Evidence(NamedTuple):
             *(np.empty((len(rows), width), np.float32) for width in (spread.genres, 2, 2)),
         )
         counts, examples = np.minimum(spread.labels.counts, _LABELS_COMPARED), {}
+        # A genre is a rival of the chosen one only as far as its tracks lack that one.
+        rivalry = _RIVALRY * np.log1p(-spread.labels.together().T) if spread.labels.several else None
         for start in range(0, len(rows), _CHUNK):
             chunk = slice(start, start + _CHUNK)
             tracks = spread.manifold[rows[chunk]]
@@ -62,7 +66,8 @@ class Evidence(NamedTuple):
                 density[guessed] = closeness(tracks.features[guessed], examples[genre]).mean(axis=1)
             found.chosen[chunk], found.scores[chunk] = genres, scores.final
             # The factors bring both kinds of score to about the scale of log odds.
-            found.lead[chunk] = np.c_[_log_odds(10 * scores.direct, genres), _log_odds(2 * scores.final, genres)]
+            for column, logits in enumerate([10 * scores.direct, 2 * scores.final]):
+                found.lead[chunk, column] = _log_odds(logits if rivalry is None else logits + rivalry[genres], genres)
             found.familiar[chunk] = np.c_[np.log(density / tracks.crowding + 0.05), scores.support]
         return found
 
@@ -107,6 +112,19 @@ def hold_out(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels,
     return HeldOut(np.concatenate(places), Evidence(*map(np.concatenate, zip(*found, strict=True))), scores)
 
 
+class Traits(NamedTuple):
+    """What makes one lead worth more in one library than in another."""
+
+    structure: float  # the log of the typical product of two tracks' features, less its usual value
+    crude: bool  # The features lack the descriptor. The others give large leads for little reason.
+    smallness: float  # 0, or below 0 if the library is too small to learn its geometry well
+
+    @classmethod
+    def of(cls, manifold: Manifold, sample: SelfTrainingSample, *, crude: bool) -> Self:
+        product = min(float(np.linalg.norm(sample.variances)), _LARGEST_PRODUCT)
+        return cls(np.log(product / _USUAL_PRODUCT), crude, np.log(np.clip(len(manifold), *_SIZES) / _SIZES[1]))
+
+
 class Examination(NamedTuple):
     """All that the confidence in a library's guesses rests on."""
 
@@ -118,13 +136,17 @@ class Examination(NamedTuple):
     mistakes: Mistakes
     misfit: Misfit
     left_over: NDArray  # for each track, in deviations, how far it lies towards what the labels do not explain
-    # The log of the typical product of two tracks' features, less its usual value. Poor features have few
-    # directions, so this is large for them, and chance alone gives large leads.
-    crudeness: float
+    traits: Traits
 
 
 def examine(
-    manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, rounds: int, chosen: NDArray | None = None
+    manifold: Manifold,
+    sample: SelfTrainingSample,
+    labels: FlatLabels,
+    rounds: int,
+    chosen: NDArray | None = None,
+    *,
+    crude: bool = False,
 ) -> tuple[Spread, Examination]:
     """`chosen` are another method's guesses, to be judged in place of LapRLS's."""
     held = hold_out(manifold, sample, labels, rounds)
@@ -135,8 +157,6 @@ def examine(
     misfit = measure_misfit(manifold, sample, labels, unlabelled)
     along = manifold.features @ misfit.direction
     left_over = (along - along.mean()) / (along.std() + 1e-9)
-    crudeness = float(np.log(min(float(np.linalg.norm(sample.variances)), _LARGEST_PRODUCT) / _USUAL_PRODUCT))
+    traits = Traits.of(manifold, sample, crude=crude)
     tracks = Evidence.gather(spread, everyone, chosen)
-    return spread, Examination(
-        labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, left_over, crudeness
-    )
+    return spread, Examination(labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, left_over, traits)

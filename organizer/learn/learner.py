@@ -8,7 +8,7 @@ What needs no labels is computed once, so a learner is cheap to ask again with o
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifol
 from organizer.learn.spread import ROUNDS, SelfTrainingSample
 from organizer.learn.subgenres import guess_by_levels
 from organizer.learn.training import TrainingLabels
-from organizer.learn.verdict import Verdict
+from organizer.learn.verdict import Verdict, judge
 from organizer.similarity.geometry import sample_rows, unit
 from organizer.similarity.graph import SHORTLIST, neighbour_graph
 from organizer.similarity.neighbours import nearest
@@ -77,6 +77,11 @@ class Learner:
     def sounds(self) -> Sounds:
         return self._sounds() if callable(self._sounds) else self._sounds
 
+    @cached_property
+    def crude(self) -> bool:
+        """Whether the vectors lack the descriptor. Whoever knows can set this, and spare the loading of the sounds."""
+        return "descriptor" not in self.sounds.columns
+
     def guess(self, labels: TrainingLabels, others: NDArray | None = None) -> Verdict | None:
         """A guess for every track, in the codes of `labels`. None unless they name two genres, NONE being one.
 
@@ -85,7 +90,8 @@ class Learner:
         """
         if len(np.unique(labels.codes)) < 2:
             return None
-        return guess_by_levels(*self.kernel(labels), labels, others, 0 if self.plain else ROUNDS)
+        level = partial(judge, rounds=0 if self.plain else ROUNDS, crude=self.crude)
+        return guess_by_levels(*self.kernel(labels), labels, others, level)
 
     def kernel(self, labels: TrainingLabels) -> Kernel:
         """The half of LapRLS that needs the labels only to weigh the measures."""

@@ -52,20 +52,16 @@ def _candidates(evidence: Evidence, together: NDArray, usual: NDArray) -> tuple[
 
 @dataclass(frozen=True)
 class PairModel:
-    together: NDArray  # (genres, genres): the share of one genre's labels that also have the other
+    together: NDArray  # (genres, genres): see `FlatLabels.together`
     usual: NDArray
     coefficients: NDArray
     covariance: NDArray
-    weight: float  # from 0 to 1, how far this model replaces the one for single genres
 
     @classmethod
     def fit(cls, found: Examination) -> Self:
         labels, held, scores = found.labels, found.held, found.tracks.scores
         usual = np.array([scores.mean(axis=0), scores.std(axis=0) + 0.05])
-        several = np.count_nonzero(labels.members, axis=1) > 1
-        members = labels.members[several].astype(np.float32)
-        together = members.T @ members / (labels.counts[:, None] + 1)
-        np.fill_diagonal(together, 0)
+        several, together = np.count_nonzero(labels.members, axis=1) > 1, labels.together()
 
         some = sample_rows(len(held.places), _MOST_LABELS)
         places, (codes, columns) = held.places[some], _candidates(held.evidence.take(some), together, usual)
@@ -81,7 +77,7 @@ class PairModel:
             covariance = np.linalg.inv((x.T * (votes * chances * (1 - chances))) @ x + np.diag(_BELIEF_SCALE**-2))
             slope = x.T @ (votes * (has.ravel() - chances)) - (coefficients - _BELIEF) / _BELIEF_SCALE**2
             coefficients = coefficients + np.clip(covariance @ slope, -0.5, 0.5)
-        return cls(together, usual, coefficients, covariance, complete)
+        return cls(together, usual, coefficients, covariance)
 
     def odds(self, evidence: Evidence) -> tuple[NDArray, NDArray, NDArray]:
         """(tracks, candidates) each: the genres, the chosen one first; their log odds; the deviation of those.

@@ -17,6 +17,8 @@ ROUNDS = 2  # of self-training
 _SECOND_OPINION = 0.55  # its weight in the final scores
 _ASKED_UNFAIRNESS = 0.5  # We ask about common genres more often than about rare ones, but not in proportion.
 
+_FURTHER = 0.9  # of a main genre's target, so that of two genres that always go together the main one comes first
+
 _SAMPLE_TRACKS = 4000  # several for each feature
 _SUPPORTING = 2000  # labels; more would not change the support
 AXES = 16  # for the test of coverage; with 6 or with 32 it missed more unlabelled genres in real music
@@ -100,7 +102,8 @@ class Spread:
         noise, height = balance(mains, families, strength * (1 - labels.several) ** 2)
         noise = (1 + noise) / labels.trust - 1
         chosen = labels.members / np.count_nonzero(labels.members, axis=1, keepdims=True).astype(np.float32)
-        targets = np.sqrt(chosen) * height[:, None]
+        targets = np.sqrt(chosen) * height[:, None] * _FURTHER
+        targets[np.arange(len(rows)), labels.codes] /= _FURTHER
         alphas, weights = solve(labelled, np.c_[targets, np.ones(len(rows))], noise)
         # The constant term is a rank-one update of the solution without it.
         totals = alphas.sum(axis=0)

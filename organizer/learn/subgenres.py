@@ -4,6 +4,7 @@ So a label teaches all its ancestors, naming sub-genres costs the broad genres n
 number of genres at each level and not with their total.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +15,14 @@ from organizer.learn.manifold import Manifold, closeness
 from organizer.learn.several import Further
 from organizer.learn.spread import SelfTrainingSample
 from organizer.learn.training import NONE, FlatLabels, TrainingLabels
-from organizer.learn.verdict import Doubt, Verdict, judge
+from organizer.learn.verdict import Doubt, Verdict
 from organizer.similarity.geometry import sample_rows, unit
 
+# `verdict.judge` with its options set.
+Judge = Callable[[Manifold, SelfTrainingSample, FlatLabels, NDArray | None], Verdict]
+
 # A sub-genre replaces its parent only if both together are this likely, so that precision hardly falls.
-_SURE_OF_BOTH = 0.85
+_SURE_OF_BOTH = 0.8
 # For the tracks of one genre, smaller samples than for the whole library keep twenty genres within a second.
 _SAMPLE_TRACKS, _PROBES = 256, 64
 _ENTRY = [("row", np.intp), ("code", np.intp), ("confidence", float), ("confident", bool)]
@@ -37,8 +41,8 @@ def _within(manifold: Manifold, rows: NDArray) -> Manifold:
 class _Descent:
     """Codes index arrays with one more place at the end, where NONE and "no parent", both -1, fall."""
 
-    def __init__(self, labels: TrainingLabels, others: NDArray | None, rounds: int) -> None:
-        self.labels, self.others, self.rounds = labels, others, rounds
+    def __init__(self, labels: TrainingLabels, others: NDArray | None, judge: Judge) -> None:
+        self.labels, self.others, self.judge = labels, others, judge
         self.size = max(len(labels.parents), int(labels.codes.max()) + 1)
         self.parents = np.full(self.size + 1, -1)
         self.parents[: len(labels.parents)] = labels.parents
@@ -69,7 +73,7 @@ class _Descent:
                 return None
             shared.append(int(genres[0]))
         flat = FlatLabels.of(self.below(shared[-1]))
-        top = judge(manifold, sample, flat, others=self.opinions(shared[-1], genres, slice(None)), rounds=self.rounds)
+        top = self.judge(manifold, sample, flat, self.opinions(shared[-1], genres, slice(None)))
         self.manifold, self.entries = manifold, _entries(top, genres, np.arange(len(manifold)))
         self.doubts = [doubt._replace(guess=int(genres[doubt.guess])) for doubt in top.doubts]
         # By column, since each genre's is filled at another time.
@@ -119,7 +123,7 @@ class _Descent:
         tracks, flat = _within(self.manifold, rows), FlatLabels.of(labels)
         flat = replace(flat, rows=np.searchsorted(rows, flat.rows))
         sample = SelfTrainingSample.of(tracks, _SAMPLE_TRACKS)
-        verdict = judge(tracks, sample, flat, others=self.opinions(parent, genres, rows), rounds=self.rounds)
+        verdict = self.judge(tracks, sample, flat, self.opinions(parent, genres, rows))
         children = genres != parent
         chances = verdict.probabilities[:, children] * self.probabilities[rows, parent, None]
         self.probabilities[np.ix_(rows, genres[children])] = chances
@@ -152,7 +156,7 @@ def _entries(verdict: Verdict, genres: NDArray, rows: NDArray) -> NDArray:
 
 
 def guess_by_levels(
-    manifold: Manifold, sample: SelfTrainingSample, labels: TrainingLabels, others: NDArray | None, rounds: int
+    manifold: Manifold, sample: SelfTrainingSample, labels: TrainingLabels, others: NDArray | None, judge: Judge
 ) -> Verdict | None:
     """Each guess is the most specific genre that is sure, or else the likeliest of the broadest genres."""
-    return _Descent(labels, others, rounds).run(manifold, sample)
+    return _Descent(labels, others, judge).run(manifold, sample)

@@ -54,12 +54,15 @@ def judge(
     manifold: Manifold,
     sample: SelfTrainingSample,
     labels: FlatLabels,
-    *,
     others: NDArray | None = None,
+    *,
     rounds: int = ROUNDS,
+    crude: bool = False,
 ) -> Verdict:
     """`others` are another method's probabilities, (tracks, genres); its choices are then the ones judged."""
-    spread, found = examine(manifold, sample, labels, rounds, None if others is None else others.argmax(axis=1))
+    spread, found = examine(
+        manifold, sample, labels, rounds, None if others is None else others.argmax(axis=1), crude=crude
+    )
     assessed, best = Assessment.of(found, FITTED), found.tracks.chosen
     doubts = _doubts(found, assessed)
     codes, chances, sure = decide(found, assessed)
@@ -80,17 +83,13 @@ def decide(found: Examination, assessed: Assessment) -> tuple[NDArray, NDArray, 
     """(tracks, candidates) each, the main guess first: the genres, their chances, and which are to be written."""
     codes, odds, deviation = (column[:, None] for column in (found.tracks.chosen, assessed.odds, assessed.deviation))
     if found.labels.several:
-        model = PairModel.fit(found)
-        codes, odds, deviation = model.odds(found.tracks)
-        odds[:, 0] += (1 - model.weight) * (assessed.odds - odds[:, 0])
-        deviation[:, 0] += (1 - model.weight) * (assessed.deviation - deviation[:, 0])
+        codes, odds, deviation = PairModel.fit(found).odds(found.tracks)
+        odds[:, 0], deviation[:, 0] = assessed.odds, assessed.deviation
         odds = np.minimum(odds, odds[:, :1])
     known = assessed.known[:, None]
     cautious = sigmoid(odds - CAUTION * deviation) * known
-    sure = surest(
-        cautious.ravel(), np.arange(odds.size).reshape(odds.shape)[found.unlabelled].ravel(), assessed.covered
-    )
-    sure = sure.reshape(odds.shape)
+    counted = np.arange(odds.size).reshape(odds.shape)[found.unlabelled].ravel()
+    sure = surest(cautious.ravel(), counted, assessed.covered, found.labels.asked.sum()).reshape(odds.shape)
     return codes, sigmoid(odds) * known, sure & sure[:, :1]
 
 
@@ -115,12 +114,8 @@ def _doubts(found: Examination, assessed: Assessment) -> list[Doubt]:
     mistaken = found.mistakes.chance
     suspect = np.where(labels.adopted, mistaken >= _DOUBT_ADOPTED, chances >= _DOUBT_OWN)
     # Where labels have several genres, a track may well have the one that it sounds like too.
-    several = labels.members[np.count_nonzero(labels.members, axis=1) > 1]
-    doubted = [
-        place
-        for place in np.flatnonzero(suspect & ~labels.members[np.arange(len(labels)), guesses])
-        if not (several[:, labels.codes[place]] & several[:, guesses[place]]).any()
-    ]
+    suspect &= labels.together()[labels.codes, guesses] == 0
+    doubted = np.flatnonzero(suspect & ~labels.members[np.arange(len(labels)), guesses])
     doubts = [Doubt(int(labels.rows[i]), int(guesses[i]), float(chances[i]), float(mistaken[i])) for i in doubted]
     return sorted(doubts, key=lambda doubt: -doubt.mistaken)
 

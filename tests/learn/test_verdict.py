@@ -1,5 +1,7 @@
 """How the learner behaves on made-up clusters. These are checks of its logic, not figures of accuracy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import nnls
@@ -18,7 +20,7 @@ def library(sizes, apart=0.6, artists=None):
     random = np.random.default_rng(0)
     truth = np.repeat(np.arange(len(sizes)), sizes)
     vectors = apart * random.normal(size=(len(sizes), 48))[truth] + random.normal(size=(len(truth), 48))
-    return Learner(Sounds.of_vectors(vectors, artists=artists)), truth
+    return Learner(replace(Sounds.of_vectors(vectors, artists=artists), columns={"descriptor": slice(None)})), truth
 
 
 def manifold_of(learner):
@@ -132,7 +134,11 @@ def test_the_surest_guesses_are_written_while_their_mean_is_high_enough():
     chances, (mean, least) = np.linspace(1, 0.5, 101), IF_COVERED
     written = surest(chances, np.arange(101))
     assert chances[written].mean() >= mean - 1e-9 > chances[: written.sum() + 2].mean()
-    assert surest(chances, np.arange(101), covered=0).sum() < written.sum() / 2
+    assert (
+        surest(chances, np.arange(101), covered=0).sum()
+        < written.sum()
+        < surest(chances, np.arange(101), answers=50).sum()
+    )
     assert not surest(np.r_[np.ones(100), least - 0.01], np.arange(101))[-1]
 
 
@@ -149,6 +155,13 @@ def test_labels_that_cover_the_library_get_tags_unasked(count):
     verdict = verdict_of(learner, truth, [count] * 6)
     assert verdict.covered and verdict.confident.mean() > 0.5
     assert (verdict.best == truth)[verdict.confident].mean() > 0.9
+
+
+def test_features_without_the_descriptor_get_less_confidence():
+    learner, truth = library([60] * 3, apart=0.6)
+    usual = verdict_of(learner, truth, [5] * 3)
+    crude = verdict_of(Learner(replace(learner.sounds, columns={})), truth, [5] * 3)
+    assert np.array_equal(crude.best, usual.best) and crude.confident.sum() < 0.8 * usual.confident.sum()
 
 
 def test_one_genre_and_none_are_enough():
@@ -198,7 +211,8 @@ def test_an_ancestor_of_all_labels_is_written_where_its_sub_genres_are_unsure():
     learner, style, rows, _ = styles()
     verdict = learner.guess(TrainingLabels(rows, style[rows], np.array([-1, 0, 1, 1, 1, 1])))
     assert (verdict.best == style)[:120].mean() > 0.8
-    assert (verdict.best[120:] == 1).mean() > 0.6 and verdict.confident[120:].mean() > 0.8
+    unlabelled = np.setdiff1d(np.arange(120, 240), rows)
+    assert (verdict.best[unlabelled] == 1).mean() > 2 / 3 and verdict.confident[unlabelled].mean() > 0.8
 
 
 def test_adopted_mistakes_are_listed_first_and_count_less():
@@ -210,7 +224,7 @@ def test_adopted_mistakes_are_listed_first_and_count_less():
     assert np.isin([doubt.row for doubt in verdict.doubts[: len(wrong)]], rows[wrong]).sum() > 0.75 * len(wrong)
     trust = verdict.spread.labels.trust
     assert np.median(trust[wrong]) < 0.4 and 0.8 < np.median(np.delete(trust, wrong)) < 1
-    assert np.delete(verdict.confident, rows).mean() > 0.8
+    assert np.delete(verdict.confident, rows).mean() > 0.7
     assert (learner.guess(TrainingLabels(rows, codes)).spread.labels.trust == 1).all()
 
 

@@ -105,8 +105,9 @@ def _learn(library: Library, db: Connection, analysed: AnalysedTracks, method: s
     if len(np.unique(training.codes)) < 2:
         return Learned(analysed, names, training, None)
     others = None if method in ("laprls", "rls") else _by_other_method(library, analysed, training, method)
-    verdict = StoredLearner(library, db, analysed, plain=method == "rls").guess(training, others)
-    return Learned(analysed, names, training, verdict)
+    learner, options = StoredLearner(library, db, analysed, plain=method == "rls"), library.settings.learn
+    learner.crude = options.features != "scan" or "descriptor" not in options.measures
+    return Learned(analysed, names, training, learner.guess(training, others))
 
 
 def guess_genres(library: Library, method: str | None = None) -> Guesses:
