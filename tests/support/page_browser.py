@@ -67,7 +67,7 @@ def finish_keys(page):
 
 
 def downloaded(page, button):
-    """The text that a button offers for download. It is read in the page, as Firefox tells the driver of none."""
+    """The text that a button offers for download. It is read in the page, as Firefox may not tell the driver."""
     page.evaluate("""() => {
       const address = URL.createObjectURL;
       document.body.dataset.offered = "no";

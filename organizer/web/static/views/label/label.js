@@ -1,5 +1,5 @@
 // Label: hear the track that would teach the most, and give it a genre with one key.
-import { ask } from "../../core/api.js";
+import { STALE, ask } from "../../core/api.js";
 import { change, remember } from "../../core/changes.js";
 import { bar, button, empty, h, keyed, link, refill, segments } from "../../core/dom.js";
 import { number, percent, plural, quoted } from "../../core/format.js";
@@ -133,7 +133,11 @@ function rate(before, valence, arousal) {
     if (!card) throw new Error("No track came before this one.");
     const old = card.mood;
     const options = { tracks: [card], said: `Set the mood of ${quoted(card)}.`, undone: () => (card.mood = old) };
-    await change("rate", { valence, arousal }, options);
+    await change("rate", { valence, arousal }, options).catch(async (error) => {
+      // The queue keeps its own cards current, but not the one before.
+      if (error.status === STALE && before) [previous] = await ask("tracks", { ids: [card.id] });
+      throw error;
+    });
     card.mood = { valence, arousal, rated: true };
     draw();
   });

@@ -84,10 +84,14 @@ const load = oneAtATime(async () => {
   joinPoints();
   draw();
   if (move || !listening()) groups.load();
+  await reloadTrack();
+});
+
+async function reloadTrack() {
   const [fresh] = track ? await ask("tracks", { ids: [track.id] }) : [];
   if (fresh?.id === track?.id) track = fresh;
   drawPanels();
-});
+}
 
 export function enter() {
   failure = null;
@@ -183,7 +187,7 @@ function label(wish, target = null) {
       // The track that was heard before the region was chosen must not inherit the keys.
       if (!wish.add) [track, selected, keysFor] = [null, [], "track"];
       draw();
-    } else if (track) await change("label", body, { tracks: [track] });
+    } else if (track) await change("label", body, { tracks: [track] }).finally(reloadTrack);
     else throw new Error("Click a track or select a region first.");
   });
 }

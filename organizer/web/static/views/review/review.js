@@ -142,8 +142,10 @@ export function onKey(key, event) {
     Delete: () => apply(choice(), unlabelChoice),
   };
   const chosen = choice();
-  const wish = wishFor(key, event, plural(chosen.ids.length, "track"));
-  if (wish) label(chosen, wish);
+  const nothingToName = key === "n" && !chosen.ids.length;
+  const wish = !nothingToName && wishFor(key, event, plural(chosen.ids.length, "track"));
+  if (nothingToName) refuse("Choose a track first.");
+  else if (wish) label(chosen, wish);
   else if (actions[key]) actions[key]();
   else if (moves[key] && ids.length) moveTo(Math.max(0, Math.min(cursor + moves[key], ids.length - 1)), event.shiftKey);
   else return false;
