@@ -223,7 +223,8 @@ def test_with_200_genres_digits_stay_and_typing_finds_the_rest(serve, labelled):
     page = serve("label")
     expect(page.locator(".choices kbd")).to_contain_text(list("1234567890"))
     keys, track = page.locator(".choices button").all_inner_texts()[:10], on_stage(page)
-    page.keyboard.type("nle179\t\n")
+    for key in [*"nle179", "Tab", "Enter"]:
+        page.keyboard.press(key)
     finish_keys(page)
     assert labels(labelled)[track.name] == "Style 179"
     assert page.locator(".choices button").all_inner_texts()[:10] == keys

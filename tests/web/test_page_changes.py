@@ -31,6 +31,14 @@ def test_a_change_to_a_track_that_was_changed_elsewhere_is_refused(client, scann
     assert client.ask(path, **client.seen([1, 2]), **body)["step"] == 3
 
 
+def test_a_file_that_holds_another_recording_since_the_scan_is_not_labelled(client, scanned, music, id_of):
+    (music / "folk-0.mp3").write_bytes((music / "techno-0.mp3").read_bytes())
+    seen = client.seen([id_of("folk-0.mp3")])
+    assert "scan" in client.ask("label", 400, **seen, genres=["Techno"])["error"]
+    client.ask("rate", 400, **seen, valence=1, arousal=1)
+    assert not list_history(scanned)
+
+
 def test_replacing_own_labels_wholesale_needs_their_stamps(client, scanned):
     client.label([1], "Rock")
     looked = client.ask("selection", ids=[1, 2, 3])

@@ -10,6 +10,7 @@ from organizer.errors import OrganizerError
 from organizer.library.history import find_entry, list_history, undo_step
 from organizer.library.labels import Label, remove_within, store_labels
 from organizer.library.late_tracks import Scope, await_late_tracks
+from organizer.library.lookup.replaced import refuse_replaced
 from organizer.library.overview import label_totals
 from organizer.library.ratings import store_ratings
 from organizer.library.seen import require_genre, require_seen, track_stamps
@@ -63,6 +64,7 @@ def label(session: Current, asked: Labelling) -> dict[str, Any]:
     with recorded(session.library, "labels") as step:
         # Without `replace` a group spares what was said of single tracks, seen or not.
         require_seen(step.db, asked.tracks + asked.group * asked.replace, asked.seen)
+        refuse_replaced(step.db, asked.tracks)
         genres = tuple(name for genre in asked.genres for name in _names(step.genres, genre))
         wanted = dict.fromkeys(asked.group, Label(genres, "group"))
         wanted |= dict.fromkeys(asked.tracks, Label(genres, "track"))
@@ -86,6 +88,7 @@ def unlabel(session: Current, asked: Removal) -> dict[str, Any]:
 def rate(session: Current, asked: Rating) -> dict[str, Any]:
     with recorded(session.library, "ratings") as step:
         require_seen(step.db, asked.tracks, asked.seen)
+        refuse_replaced(step.db, asked.tracks)
         store_ratings(step, dict.fromkeys(asked.tracks, (asked.valence, asked.arousal)))
     return session.changed(step.description, step.number, asked.tracks)
 
