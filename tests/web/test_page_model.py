@@ -20,7 +20,7 @@ MOVES = 120
 class Model:
     def __init__(self):
         self.labels, self.names, self.numbers = {}, {}, count(1)
-        self.history = []  # Each step's labels and names before it and after it; None once it is undone.
+        self.history = []  # Per step: the labels that it changed and the names, then all after it. None once undone.
 
     def named(self):
         return {id_: (tuple(self.names[g] for g in genres), own) for id_, (genres, own) in self.labels.items()}
@@ -36,7 +36,8 @@ class Model:
     def commit(self, labels, names=None):
         labels, names = {id_: label for id_, label in labels.items() if label}, names or self.names
         if (labels, names) != (self.labels, self.names):
-            self.history.append((self.labels, dict(self.names), labels, dict(names)))
+            changed = {id_ for id_ in TRACKS if labels.get(id_) != self.labels.get(id_)}
+            self.history.append(({id_: self.labels.get(id_) for id_ in changed}, dict(self.names), labels, dict(names)))
         self.labels, self.names = labels, names
 
     def give(self, ids, genres, *, own=True, add=False, replace=False):
@@ -67,7 +68,11 @@ class Model:
     def undo(self, number):
         before, old_names, after, new_names = self.history[number - 1]
         self.history[number - 1] = None
-        restored = {id_: before.get(id_) for id_ in TRACKS if self.labels.get(id_) == after.get(id_)}
+        restored = {id_: before[id_] for id_ in before if self.labels.get(id_) == after.get(id_)}
+        # What was taken back must not return when the step that overwrote it is taken back too.
+        for id_ in before.keys() - restored.keys():
+            if later := next((step[0] for step in self.history[number:] if step and id_ in step[0]), None):
+                later[id_] = before[id_]
         self.labels = {id_: label for id_, label in (self.labels | restored).items() if label}
         self.names = self.names | {g: name for g, name in old_names.items() if self.names[g] == new_names[g]}
 
@@ -174,5 +179,5 @@ def test_the_labels_are_what_the_model_says(library, cli, seed):
         getattr(player, move)()
         with library.read() as db:
             found = {id_: (label.genres, label.origin == "track") for id_, label in read_labels(db).items()}
-        assert found == player.model.named(), moves[:done]
+        assert found == player.model.named(), " ".join(moves[:done])
     assert player.refused > 3 and len(player.model.history) > 25
