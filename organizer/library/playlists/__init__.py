@@ -12,7 +12,7 @@ from sqlalchemy import select
 from organizer.arguments import explains_os_errors
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
-from organizer.library.playlists import m3u, own, rekordbox, remembered, serato, styles
+from organizer.library.playlists import m3u, moves, own, rekordbox, remembered, serato, styles
 from organizer.library.playlists.entries import read_entries, read_rows
 from organizer.library.playlists.folder import Folder
 from organizer.library.playlists.remembered import RememberedExport, exports_to, list_exports
@@ -42,6 +42,7 @@ def export_playlists(
     By default a playlist holds labels and sure guesses, and the other tracks go to one called Unsorted.
     `style` has the format and the kind of paths; see `styles.style_for` for its default.
     """
+    moves.follow_moves(library)
     style = styles.checked(style) if style is not None else styles.style_for(library, folder)
     selection = _checked(selection)
     if selection.include_unsure is None and style.confident != library.settings.playlists.confident:
@@ -77,6 +78,7 @@ def refresh_exports(
     `folder` gets playlists by genre, and with `mood` by mood too, in the style of those that it has already.
     `method` counts for the exports that were made without one.
     """
+    moves.follow_moves(library)
     reports = []
 
     def attempt(export: RememberedExport, *, asked_for: bool) -> None:

@@ -12,6 +12,7 @@ from organizer.library.playlists import refresh_exports
 from organizer.library.playlists.own import is_own_export
 from organizer.library.playlists.remembered import list_exports
 from organizer.library.store.export_schema import playlists
+from organizer.library.store.schema import folders, tracks
 
 
 @pytest.fixture
@@ -59,6 +60,18 @@ def test_a_folder_that_is_gone_is_not_made_again_and_stops_no_other(shelf, cli, 
     assert "not there" in gone.error and not (tmp_path / "stick").exists()
     assert names(out) == {"Dub": ["a", "b"]}
     assert [export.error for export in refresh_exports(shelf.library, folder=tmp_path / "stick")] == [None, None]
+
+
+def test_an_export_moves_with_the_music_around_it(shelf, cli, tmp_path):
+    shelf.add("Album/a.mp3", label="Dub")
+    cli("playlists", shelf.folder / "Lists", shelf.folder / "Album", "--relative-to", shelf.folder)
+    moved = shelf.folder.rename(tmp_path / "moved")
+    with shelf.library.write() as db:
+        db.execute(folders.insert().values(path=bytes(moved)))
+        db.execute(tracks.update().values(path=bytes(moved / "Album" / "renamed.mp3")))
+    assert [(each.id, each.error) for each in refresh_exports(shelf.library)] == [(1, None)]
+    assert entries(moved / "Lists" / "Dub.m3u8") == ["Album/renamed.mp3"]
+    assert [each.destination for each in list_exports(shelf.library)] == [str(moved / "Lists")]
 
 
 def test_m3u_files_are_never_replaced_by_m3u8(shelf, cli, out):
