@@ -84,6 +84,12 @@ def _rebuild_labels() -> None:
             )
 
     op.create_table(
+        "past_names",
+        sa.Column("genre_id", sa.Integer, primary_key=True),
+        sa.Column("key", sa.Text, primary_key=True),
+    )
+    op.execute("INSERT INTO past_names SELECT genre_id, key FROM former_names")
+    op.create_table(
         "genre_slots",
         sa.Column("slot", sa.Integer, primary_key=True),
         sa.Column("genre_id", sa.Integer, nullable=False),

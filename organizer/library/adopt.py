@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -17,6 +18,11 @@ from organizer.library.store.steps import recorded
 from organizer.library.tagging.journal import written_by_us
 from organizer.settings import LabelSettings
 from organizer.text import plural
+
+
+class _Field(NamedTuple):
+    text: str
+    label: tuple[str, ...]  # What it was adopted as, where that bears on its reading.
 
 
 @dataclass
@@ -67,9 +73,13 @@ def _plan(db: Connection, settings: LabelSettings, only: Sequence[str]) -> Adopt
     reader, before = TagReader(db, settings, only), read_labels(db)
     settled = {*written_by_us(db), *(id_ for id_, label in before.items() if label.origin != "tags")}
     tagged = select(tracks.c.id, tracks.c.file_genre).where(~tracks.c.missing, tracks.c.file_genre.is_not(None))
-    rows = [(id_, text) for id_, text in db.execute(tagged.order_by(tracks.c.path)).all() if id_ not in settled]
+    rows = [
+        (id_, _Field(text, reader.renamed(before[id_].genres) if id_ in before else ()))
+        for id_, text in db.execute(tagged.order_by(tracks.c.path)).all()
+        if id_ not in settled
+    ]
 
-    adoption, fields = Adoption(), Counter(text for _, text in rows)
+    adoption, fields = Adoption(), Counter(tag for _, tag in rows)
     found = _read_fields(reader, fields, {spelling_key(reader.spell(name)) for name in only}, adoption)
     new = [name for name, _ in adoption.genres.most_common() if not reader.tree.named(name)]
     for name in new[max(MAX_GENRES - len(reader.tree.by_id), 0) :]:
@@ -79,28 +89,30 @@ def _plan(db: Connection, settings: LabelSettings, only: Sequence[str]) -> Adopt
         name: adoption.folded[name] for name, _ in adoption.genres.most_common() if name in adoption.folded
     }
 
-    kept = {text: tuple(name for name in names if own_name(name) in adoption.genres) for text, names in found.items()}
-    as_stored = {text: Label(tuple(map(own_name, names)), "tags") for text, names in kept.items()}
-    for id_, text in rows:
-        if kept.get(text):
-            adoption.labels[id_] = Label(kept[text], "tags")
-            adoption.new += as_stored[text] != before.get(id_)
-        elif id_ in before and found.get(text) == []:
+    kept = {tag: tuple(name for name in names if own_name(name) in adoption.genres) for tag, names in found.items()}
+    as_stored = {tag: Label(tuple(map(own_name, names)), "tags") for tag, names in kept.items()}
+    for id_, tag in rows:
+        if kept.get(tag):
+            adoption.labels[id_] = Label(kept[tag], "tags")
+            adoption.new += as_stored[tag] != before.get(id_)
+        elif id_ in before and found.get(tag) == []:
             adoption.labels[id_] = None
     return adoption
 
 
-def _read_fields(reader: TagReader, fields: Counter[str], wanted: set[str], tally: Adoption) -> dict[str, list[str]]:
+def _read_fields(
+    reader: TagReader, fields: Counter[_Field], wanted: set[str], tally: Adoption
+) -> dict[_Field, list[str]]:
     """The wanted genres of each field, and an empty list for one that holds no genre at all. Counts go to `tally`."""
-    found: dict[str, list[str]] = {}
-    for text, count in fields.items():
-        meanings = {value: reader.meaning(value) for value in reader.values(text)}
+    found: dict[_Field, list[str]] = {}
+    for tag, count in fields.items():
+        meanings = {value: reader.meaning(value, tag.label) for value in reader.values(tag.text)}
         tally.left_out.update({value: count for value, meant in meanings.items() if not meant})
         pairs = [(value, name) for value, meant in meanings.items() for name in meant]
         chosen = [(value, name) for value, name in pairs if not wanted or spelling_key(own_name(name)) in wanted]
         if chosen or not pairs:
-            found[text] = list(dict.fromkeys(name for _, name in chosen))[:MOST_PER_TRACK]
-            tally.genres.update(dict.fromkeys(map(own_name, found[text]), count))
+            found[tag] = list(dict.fromkeys(name for _, name in chosen))[:MOST_PER_TRACK]
+            tally.genres.update(dict.fromkeys(map(own_name, found[tag]), count))
         for value, name in chosen:
             if value != (name := own_name(name)):
                 tally.folded[name] = sorted({value, *tally.folded.get(name, ())})

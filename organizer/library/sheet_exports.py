@@ -4,11 +4,14 @@ import codecs
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from organizer.audio.ids import SHORT_ID
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library, among
 from organizer.library.store.preferences import read_preference, write_preference
@@ -24,6 +27,9 @@ def export_sheet(library: Library, path: AnyPath, columns: Sequence[str], cells:
             raise SheetError(f"{path} {cause}, so it was left as it is. Name a new file.")
         query = select(*tracks.c["id", "path", "audio_id"]).where(among(tracks.c.id, cells)).order_by(tracks.c.path)
         rows = db.execute(query).all()
+        foreign = os.path.lexists(path) and not read_preference(db, _record(path))
+    if foreign:
+        _keep_what_would_be_lost(Path(path), header, [row.audio_id for row in rows if row.audio_id])
     write_sheet(path, header, ([os.fsdecode(at), *cells[id_], (audio or b"").hex()] for id_, at, audio in rows))
     if not library.read_only:
         with library.write() as db:
@@ -58,6 +64,16 @@ def _why_to_keep(db: Connection, path: Path, header: list[str], has_rows: bool) 
         for row in sheet.rows
     )
     return None if untouched and whole else "exists and was made or edited by hand"
+
+
+def _keep_what_would_be_lost(path: Path, header: list[str], exported: list[bytes]) -> None:
+    """Another library's export may be the only backup of one that was lost."""
+    here = {id_[:SHORT_ID].hex() for id_ in exported}
+    if path.stat().st_size and any(
+        row["audio_id"][: 2 * SHORT_ID] not in here for row in read_sheet(path, header).rows
+    ):
+        names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+        shutil.copy2(path, next(name for name in names if not os.path.lexists(name)))
 
 
 def _record(path: AnyPath) -> str:

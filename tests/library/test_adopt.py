@@ -1,5 +1,6 @@
 import pytest
 from bare_library import add_tracks, full_names, label_texts
+from tag_library import genre_of
 
 from organizer.genre_names import is_no_genre, spelling_key
 from organizer.library import adopt
@@ -119,3 +120,15 @@ def test_the_command_says_what_it_folded_and_left_out(library, cli):
     add_tracks(library, ["Hip-Hop", "Hip-Hop", "hiphop", "2019"])
     said = cli("label", "--from-tags").out
     assert "Hip-Hop (3)" in said and "Folded into Hip-Hop: hiphop" in said and "no genre: 2019 (1)" in said
+
+
+def test_a_name_that_is_used_again_does_not_change_what_its_files_were_adopted_as(shelf):
+    library, files = shelf.library, [shelf.add(f"{name}.mp3", name) for name in ("Dance", "House", "Rap")]
+    adopt_tags(library)
+    rename_genre(library, "House", "Deep House"), rename_genre(library, "Dance", "House")
+    merge_genres(library, ["Rap"], "Hip-Hop")
+    shelf.add("new.mp3", "Rap", label="Rap")
+    assert adopt_tags(library).step is None
+    shelf.tag(tidy=True)
+    assert list(map(genre_of, files)) == ["House", "Deep House", "Hip-Hop"]
+    assert adopt_tags(library).step is None and shelf.tag(tidy=True).changed == 0

@@ -262,3 +262,14 @@ def test_an_export_replaces_only_an_export(library, root, tmp_path, export, read
 def test_a_wrong_path_is_explained(library, function, path):
     with pytest.raises(OrganizerError):
         function(library, path)
+
+
+def test_the_backup_of_a_lost_library_is_kept_when_a_new_one_exports_over_it(library, root, tmp_path):
+    label_paths(library, "Pop", [root])
+    export_labels(library, backup := tmp_path / "backup.csv")
+    content = backup.read_bytes()
+    with Library(tmp_path / "new.db") as new:
+        fill(new, root)
+        label_paths(new, "Rock", [root / "Queen"])
+        assert export_labels(new, backup) == export_labels(new, backup) == 1
+    assert [path.read_bytes() for path in tmp_path.glob("backup.earlier-*.csv")] == [content]

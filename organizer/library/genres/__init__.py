@@ -12,7 +12,7 @@ from organizer.genre_names import single_name
 from organizer.library.store import Library, among
 from organizer.library.store.genre_table import Genre, GenreTree, label_counts
 from organizer.library.store.label_table import StoredLabel, stored_labels
-from organizer.library.store.schema import labels
+from organizer.library.store.schema import labels, past_names
 from organizer.library.store.steps import Step, recorded
 from organizer.library.tracks import current_guesses
 from organizer.library.tracks.assigned import PREDICTED, AssignedGenres
@@ -64,6 +64,7 @@ def rename_within(step: Step, old: str, new: str) -> str:
     step.genres.rename(genre.id, new)
     if new != genre.name:
         step.genres.set_former(genre.key, genre.id)
+        _pass_names(step, [genre], genre.id)
     step.description = f"Renamed {genre.name} to {new}."
     return new
 
@@ -91,6 +92,7 @@ def merge_within(step: Step, sources: Sequence[str], into: str) -> int:
     step.set_labels(moved)
     for key in [key for key, id_ in tree.former.items() if id_ in merged] + [each.key for each in merged.values()]:
         tree.set_former(key, target.id)
+    _pass_names(step, list(merged.values()), target.id)
     tree.drop(merged)
     step.description = f"Merged {_names(list(merged.values()) or named)} into {target.name}."
     return len(moved)
@@ -102,6 +104,15 @@ def nest_within(step: Step, children: Sequence[str], parent: str | None) -> None
     for child in nested:
         step.genres.nest(child.id, above.id if above else None)
     step.description = f"Moved {_names(nested)} {f'under {above.name}' if above else 'to the top'}."
+
+
+def _pass_names(step: Step, genres: Sequence[Genre], heir: int) -> None:
+    earlier = step.db.scalars(
+        select(past_names.c.key).where(among(past_names.c.genre_id, [each.id for each in genres]))
+    )
+    rows = [{"genre_id": heir, "key": key} for key in (*earlier, *(each.key for each in genres))]
+    if rows:
+        step.db.execute(past_names.insert().prefix_with("OR IGNORE"), rows)
 
 
 def _find_all(tree: GenreTree, names: Sequence[str]) -> list[Genre]:

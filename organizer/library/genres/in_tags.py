@@ -1,6 +1,6 @@
 """Which of the library's genres, old or new, the text in a file's genre field stands for."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
@@ -11,7 +11,7 @@ from organizer.errors import OrganizerError
 from organizer.genre_names import is_no_genre, parse_label, single_name, spelling_key
 from organizer.library.genres.splitting import Splitter
 from organizer.library.store.genre_table import GenreTree, label_counts
-from organizer.library.store.schema import labels, tracks
+from organizer.library.store.schema import labels, past_names, tracks
 from organizer.settings import LabelSettings
 from organizer.text import fold
 
@@ -45,13 +45,30 @@ class TagReader:
         self._spelled |= {spelling_key(key): tree.by_id[id_].name for key, id_ in tree.former.items()}
         self._spelled |= {spelling_key(name): name for name in known if fold(name) in self._own}
 
+        # By a genre's name, the names that it once had and that lead elsewhere today.
+        self._once: defaultdict[str, set[str]] = defaultdict(set)
+        for id_, key in db.execute(select(past_names)):
+            if id_ in tree.by_id and self.spell(key) != tree.by_id[id_].name:
+                self._once[tree.by_id[id_].name].add(spelling_key(key))
+
+    def renamed(self, label: Sequence[str]) -> tuple[str, ...]:
+        """The label's genres, if any has a past name that is another's today; `meaning` then needs them."""
+        return tuple(label) if not self._once.keys().isdisjoint(label) else ()
+
     def values(self, field: str) -> list[str]:
         """The parts of a field as they are written there."""
         return [field] if spelling_key(field) in self._aliases else self._split(field)
 
-    def _meaning(self, value: str) -> list[str]:
-        """The genres that one value stands for; none if it is no genre. An alias may give "Parent > Name"."""
+    def _meaning(self, value: str, label: tuple[str, ...] = ()) -> list[str]:
+        """The genres that one value stands for; none if it is no genre. An alias may give "Parent > Name".
+
+        In the file of a track with this `label`, a past name of one of its genres still means that genre.
+        """
         key = spelling_key(value)
+        if key not in map(spelling_key, label) and (
+            once := [name for name in label if key in self._once.get(name, ())]
+        ):
+            return once[:1]
         with suppress(OrganizerError):
             if key in self._aliases:
                 return [" > ".join(map(self.spell, name.split(" > "))) for name in parse_label(self._aliases[key])]
@@ -60,9 +77,10 @@ class TagReader:
                 return [name if self.tree.named(name) else single_name(name)]
         return []
 
-    def genres(self, field: str) -> list[str]:
+    def genres(self, field: str, label: Sequence[str] = ()) -> list[str]:
         """All the genres in a field, in order, under today's names."""
-        return list(dict.fromkeys(own_name(name) for value in self.values(field) for name in self.meaning(value)))
+        meanings = (self.meaning(value, self.renamed(label)) for value in self.values(field))
+        return list(dict.fromkeys(own_name(name) for names in meanings for name in names))
 
     def spell(self, name: str) -> str:
         return self._own.get(fold(name)) or self._spelled.get(spelling_key(name), name)

@@ -85,6 +85,14 @@ former_names = Table(
     Column("genre_id", ForeignKey("genres.id", ondelete="CASCADE"), nullable=False),
 )
 
+# Every name that a genre has had, also if another has it now. Files that were adopted under it may still have it.
+past_names = Table(
+    "past_names",
+    metadata,
+    Column("genre_id", Integer, primary_key=True),
+    Column("key", Text, primary_key=True),
+)
+
 # Each genre's key and colour on the page. A row outlives its genre, so that the key does not come to mean another.
 genre_slots = Table(
     "genre_slots",
