@@ -38,7 +38,7 @@ def check_replaceable(target: str, status: os.stat_result, *, break_links: bool)
     # A rename would get round the file's own permissions, and so would running as root.
     if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
         raise ReadOnly("read-only")
-    if not os.access(os.path.dirname(os.path.realpath(target) if os.path.islink(target) else target), os.W_OK):
+    if not os.access(os.path.dirname(target), os.W_OK):
         raise ReadOnly("in a read-only folder")
     if status.st_nlink > 1 and not break_links:
         raise HardLinked("has other hard links")

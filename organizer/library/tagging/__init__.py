@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import time
 from collections import Counter
 from contextlib import suppress
@@ -151,11 +152,12 @@ def _check_code_page(name: str) -> None:
 
 
 def _combine(track: Track, wanted: dict[Field, Wanted]) -> Change:
-    values = {name: texts for each in wanted.values() for name, texts in each.fields.values.items()}
-    first = next(iter(wanted.values()))
+    first, *others = wanted.values()
     overwrite: set[str] = {name for name, each in wanted.items() if each.overwrite}
-    takes_back = first.takes_back if len(wanted) == 1 else ()
-    return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose, takes_back)
+    if not others:
+        return Change(track, first.fields, overwrite, first.purpose, first.takes_back)
+    values = {name: texts for each in wanted.values() for name, texts in each.fields.values.items()}
+    return Change(track, Fields(values, first.fields.entries), overwrite, first.purpose)
 
 
 def _check_files(library: Library, changes: list[Change], plan: Plan, *, look_inside: bool) -> None:
@@ -169,7 +171,10 @@ def _check_files(library: Library, changes: list[Change], plan: Plan, *, look_in
     for change in changes:
         path = change.path
         try:
-            check_replaceable(path, os.stat(path), break_links=settings.break_hard_links)
+            target, status = path, os.lstat(path)
+            if stat.S_ISLNK(status.st_mode):
+                target, status = os.path.realpath(path), os.stat(path)
+            check_replaceable(target, status, break_links=settings.break_hard_links)
             in_doubt = look_inside and change.track_id in doubtful
             # The scans of format 0001 tried no edit.
             if in_doubt and doubtful[change.track_id] is None and is_taggable(path):

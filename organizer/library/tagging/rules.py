@@ -67,9 +67,9 @@ class GenreRules:
     def judge(self, track: Track, in_file: str | None, *, may_restore: bool = True) -> Wanted | Reason:
         """`in_file` is the genre field now, with several values joined by "; "."""
         history, (include_unsure, overwrite, automatic) = self._history, self._choices
-        guessed = self._with_parents([genre.name for genre in track.genres], limit=True)
-        sure = self._with_parents([genre.name for genre in track.genres if genre.confident], limit=True)
-        names = guessed if include_unsure else sure
+        guessed = names = self._with_parents([genre.name for genre in track.genres], limit=True)
+        if not (include_unsure or track.source == "label"):
+            names = self._with_parents([genre.name for genre in track.genres if genre.confident], limit=True)
         source = history.source_of(track, in_file) if in_file else history.written.get(track.id)
         if in_file and source and may_restore and (restored := self._restore(track, source, bool(names))):
             return restored
@@ -78,7 +78,9 @@ class GenreRules:
 
         is_ours = in_file is not None and (source is not None or history.set_by_plugin(track, in_file))
         # A further genre that was written and has become unsure stays, as a main one does.
-        if any(self._is_there(each, in_file, source, is_ours) for each in {names or guessed, guessed}):
+        if (in_file or source) and any(
+            self._is_there(each, in_file, source, is_ours) for each in {names or guessed, guessed}
+        ):
             return Reason.UP_TO_DATE
         if track.origin == "tags":
             return Reason.ADOPTED
