@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 from organizer.errors import OrganizerError
 from organizer.genre_names import lineage, parse_label, single_name
@@ -33,7 +34,8 @@ class Namer:
         self._parents = {fold(name): fold(parent or "") for name, parent in tree.parents().items()}
         claims = defaultdict(set)
         for names in wanted:
-            for parent, name in zip(names, names[1:], strict=False):
+            # A folder at the top claims its place there. A lone playlist at the top does not: it is that genre.
+            for parent, name in pairwise(("", *names) if len(names) > 1 else ()):
                 claims[fold(name)].add(fold(parent))
         self._shared = {name for name, parents in claims.items() if len(parents) > 1}
 

@@ -160,6 +160,13 @@ def test_names_that_collide(library, root, tmp_path):
     assert label_from_playlists(library, tmp_path / "lists").step is None
 
 
+def test_a_folder_at_the_top_is_not_put_under_a_playlist_of_its_name(library, root, tmp_path):
+    label_from_playlists(
+        library, m3u(tmp_path / "lists", {("Disco", "Italo"): NAMES[:1], ("House", "Disco"): NAMES[1:2]})
+    )
+    assert full_names(library) == {"Disco", "Disco > Italo", "House", "House > Disco (House)"}
+
+
 def test_a_second_import_keeps_what_the_user_made_of_the_genres(library, root, tmp_path):
     label_from_playlists(library, m3u(tmp_path / "lists", LISTS), ["Deep House", "Drum & Bass"])
     rename_genre(library, "Drum & Bass", "Jungle")
