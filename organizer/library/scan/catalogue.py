@@ -48,6 +48,7 @@ class Catalogue:
         # Tracks that may have moved, by audio and file name: the missing, and those outside the walked folders.
         self._candidates: dict[bytes, dict[str, dict[int, _Former]]] = {}
         self._stored: set[int] = set()  # Tracks whose audio is new at their path.
+        self._lost: list[int] = []  # Tracks that have gone missing since the last scan.
         self._vacated: dict[int, bytes] = {}  # The paths of the tracks set aside.
 
     def compare(self, folders: Sequence[str], *, retry: bool) -> tuple[list[str], list[str]]:
@@ -79,6 +80,7 @@ class Catalogue:
             if elsewhere := copies.gone_originals(db, folders):
                 gone += elsewhere
                 self.found_all = False
+        self._lost = gone
         if gone or back:
             with self.library.write() as db:
                 db.execute(update(tracks).where(among(tracks.c.id, back)).values(missing=False))
@@ -125,8 +127,8 @@ class Catalogue:
 
         Returns how many tracks were saved over by another recording and stay, for their labels.
         """
-        outcome = replaced.settle(self.library, self._stored, self._vacated)
         self.moved += copies.join_copies(self.library)
+        outcome = replaced.settle(self.library, self._stored, self._lost, self._vacated)
         self.added = max(self.added - outcome.encoded_again, 0)
         if outcome.encoded_again or outcome.removed or self.added:
             with self.library.write() as db:

@@ -1,8 +1,8 @@
 """Decide by sound whether a file that took another's place is the same recording, encoded again.
 
-A track that was saved over is set aside: it is missing, and has "(replaced N)" after its path. It is compared with
-whatever comes to that path. Any missing track is compared with a new file of its name but for the ending and, if it
-was set aside with a label or rating, with new files anywhere that are as long.
+A track that was saved over is set aside: it is missing, and has "(replaced N)" after its path. A missing track is
+compared with the files of its own name, whatever their ending. One with a label or rating is also compared with files
+that are as long: with any new one if it was set aside, and else with those in another format that have its tags.
 """
 
 import os
@@ -13,9 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Integer, Row, cast, delete, exists, func, or_, select
 
 from organizer.analysis.workers import WorkerDied, Workers, usable_cores
+from organizer.audio.ids import SHORT_ID, same_audio
 from organizer.errors import OrganizerError
 from organizer.features import VERSION
 from organizer.library.scan.copies import pass_on
@@ -32,6 +33,9 @@ _SEARCHABLE_SECONDS = 36
 # The last track that a scan has compared, so that one that was cut off leaves none out.
 _COMPARED = "last track compared"
 _AT_ONCE = 1000
+_SEP = os.fsencode(os.sep)
+_twin = tracks.alias("twin")
+_HAS_COPY = exists().where(_twin.c.audio_id == tracks.c.audio_id, ~_twin.c.missing)
 _ROWS = select(tracks, is_annotated.label("annotated"))
 
 
@@ -41,22 +45,29 @@ class Outcome(NamedTuple):
     kept: int  # The same, but with a label or rating.
 
 
-def settle(library: Library, stored: Collection[int], vacated: Mapping[int, bytes]) -> Outcome:
-    """`stored` are the tracks that this scan found at a new path, and `vacated` the paths of those it set aside."""
+def settle(library: Library, stored: Collection[int], lost: Collection[int], vacated: Mapping[int, bytes]) -> Outcome:
+    """This scan found `stored` at a new path and `lost` missing. `vacated` has the paths of those it set aside."""
     with library.read() as db:
         compared, last = read_preference(db, _COMPARED) or 0, db.scalar(select(func.max(tracks.c.id))) or 0
-        new, gone, moved = [], [], []
+        new: list[Row[Any]] = []
         if vacated or db.scalar(select(exists().where(tracks.c.missing))):
             arrived = or_(tracks.c.id > compared, among(tracks.c.id, stored))
             new = list(db.execute(_ROWS.where(arrived, ~tracks.c.missing)))
-            gone, moved = _missing(db, new), [row for row in new if row.id in vacated and row.annotated]
-    pairs = _same_recordings(library, list(_candidates(gone, new)))
+        was_set_aside = func.instr(tracks.c.path, b" (replaced ") > 0
+        set_aside = [row for row in db.execute(_ROWS.where(tracks.c.missing, was_set_aside)) if _is_aside(row)]
+        without_file = tracks.c.missing & ~was_set_aside & ~_HAS_COPY
+        candidates = list(_candidates(set_aside + _akin(db, without_file, new), new))
+        # A file may have been converted before the last scan, and deleted only since.
+        late = list(db.execute(_ROWS.where(among(tracks.c.id, lost), without_file, is_annotated)))
+        candidates += _candidates(late, _akin(db, ~tracks.c.missing & ~is_annotated, late))
+    pairs = _same_recordings(library, list({(each.absent.id, each.present.id): each for each in candidates}.values()))
+    moved = [row for row in new if row.id in vacated and row.annotated]
     # The old file was put elsewhere and keeps its track. A new encoding in its place is then like a copy.
     unlabelled = {row.path: row for row in new if not row.annotated}
     successors = [Pair(row, unlabelled[vacated[row.id]]) for row in moved if vacated[row.id] in unlabelled]
     heirs = [(pair.present.id, pair.absent.id) for pair in _same_recordings(library, successors)]
     matched = {pair.absent.id for pair in pairs}
-    aside = [row.id for row in gone if _is_aside(row) and row.id not in matched]
+    aside = [row.id for row in set_aside if row.id not in matched]
     merged = removed = 0
     if pairs or heirs or aside or last > compared:
         with library.write() as db:
@@ -67,14 +78,17 @@ def settle(library: Library, stored: Collection[int], vacated: Mapping[int, byte
     return Outcome(merged, removed, len(aside) - removed)
 
 
-def _missing(db: Connection, new: Sequence[Row[Any]]) -> list[Row[Any]]:
-    """Those set aside, and at least the namesakes of `new`. An unplugged disk must not slow down adding an album."""
-    missing = _ROWS.where(tracks.c.missing)
-    if len(new) > _AT_ONCE:
-        return list(db.execute(missing))
-    wanted = [tracks.c.path.between(stem + b".", stem + b"/") for stem in map(_stem, new)]
-    aside = func.instr(tracks.c.path, b" (replaced ") > 0
-    return list({row.id: row for each in [*wanted, aside] for row in db.execute(missing.where(each))}.values())
+def _akin(db: Connection, condition: ColumnElement[bool], others: Sequence[Row[Any]]) -> list[Row[Any]]:
+    """Tracks that meet the condition: at least those with the name or tags of one of `others`, and few more."""
+    query = _ROWS.where(condition)
+    if len(others) > _AT_ONCE:
+        return list(db.execute(query))
+    wanted: list[Any] = [tracks.c.path.between(stem + b".", stem + b"/") for stem in map(_stem, others)]
+    if titles := {row.title for row in others if row.title and row.artist}:
+        wanted.append(tracks.c.title.in_(titles))
+    if seconds := {int(row.duration) for row in others if row.duration and not (row.title and row.artist)}:
+        wanted.append(among(cast(tracks.c.duration, Integer), [each + off for each in seconds for off in (-1, 0, 1)]))
+    return list({row.id: row for each in wanted for row in db.execute(query.where(each))}.values())
 
 
 def _is_aside(row: Row[Any]) -> bool:
@@ -85,18 +99,30 @@ def _stem(row: Row[Any]) -> bytes:
     return os.path.splitext(former_path(row))[0]
 
 
-def _candidates(gone: Sequence[Row[Any]], new: Sequence[Row[Any]]) -> Iterator[Pair]:
-    by_stem = defaultdict(list)
-    for row in new:
+def _song(row: Row[Any]) -> tuple[Any, ...]:
+    """What a converter keeps: the tags, or else the names of the file and its folder."""
+    return (row.title, row.artist, row.album) if row.title and row.artist else tuple(_stem(row).split(_SEP)[-2:])
+
+
+def _candidates(gone: Sequence[Row[Any]], present: Sequence[Row[Any]]) -> Iterator[Pair]:
+    by_stem, by_song = defaultdict(list), defaultdict(list)
+    for row in present:
         by_stem[_stem(row)].append(row)
-    by_length = sorted((row for row in new if row.duration and not row.annotated), key=lambda row: row.duration)
+    by_length = sorted((row for row in present if row.duration and not row.annotated), key=lambda row: row.duration)
     lengths = [row.duration for row in by_length]
+    for row in by_length:
+        by_song[_song(row)].append(row)
     for old in gone:
-        namesakes = by_stem.get(_stem(old), [])
-        yield from (Pair(old, row, overwritten=row.path == former_path(old)) for row in namesakes)
-        if _is_aside(old) and old.annotated and old.duration:
-            ends = (bisect(lengths, old.duration + side * _SAME_LENGTH_SECONDS) for side in (-1, 1))
-            yield from (Pair(old, row, True) for row in by_length[slice(*ends)] if _stem(row) != _stem(old))
+        others = []
+        if old.annotated and old.duration and _is_aside(old):
+            others = by_length[
+                slice(*(bisect(lengths, old.duration + side * _SAME_LENGTH_SECONDS) for side in (-1, 1)))
+            ]
+        elif old.annotated and old.duration:
+            suffix = os.path.splitext(old.path)[1]
+            converted = (row for row in by_song[_song(old)] if not row.path.endswith(suffix))
+            others = [row for row in converted if abs(row.duration - old.duration) <= _SAME_LENGTH_SECONDS]
+        yield from (Pair(old, row, overwritten=_is_aside(old)) for row in by_stem[_stem(old)] + others)
 
 
 def _same_recordings(library: Library, candidates: list[Pair]) -> list[Pair]:
@@ -134,7 +160,8 @@ def _unlikeness(library: Library, pairs: list[Pair]) -> list[float]:
         old, new = pair.absent, pair.present
         if old.audio_id not in descriptors:
             return SAME_RECORDING if _is_repaired(pair) else float("inf")
-        if new.audio_id not in descriptors:
+        # Ids that only start alike are those of a song and an edit of it.
+        if new.audio_id not in descriptors or _is_edit(old.audio_id, new.audio_id):
             return float("inf")
         value = float(unlikeness(descriptors[old.audio_id], descriptors[new.audio_id][None])[0])
         if value <= SAME_RECORDING or not _deserves_search(pair):
@@ -154,8 +181,12 @@ def _deserves_search(pair: Pair) -> bool:
     """It takes as long as analysing a dozen tracks, so a label must be at stake and the match be likely."""
     old, new = pair.absent, pair.present
     shorter, longer = sorted([old.duration or 0, new.duration or 0])
-    related = _stem(old) == _stem(new) or not old.missing or (old.title and fold(old.title) == fold(new.title or ""))
+    related = _stem(old) == _stem(new) or _song(old) == _song(new) or not old.missing
     return bool(old.annotated and related and shorter >= max(_SEARCHABLE_SECONDS, 0.9 * longer))
+
+
+def _is_edit(one: bytes, other: bytes) -> bool:
+    return one[:SHORT_ID] == other[:SHORT_ID] and not same_audio(one, other)
 
 
 def _is_repaired(pair: Pair) -> bool:

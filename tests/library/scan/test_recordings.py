@@ -82,6 +82,22 @@ def test_converted_files_keep_their_labels(scanned, music, make_track):
     assert labelled(scanned, music).keys() == {"folk-0.opus", "folk-2.mp3", "folk-2 (old).mp3"}
 
 
+@pytest.mark.parametrize("scan_between", [False, True])
+@pytest.mark.parametrize("target", ["a/1.opus", "converted/Song.opus"])
+def test_a_converted_file_takes_over_whenever_the_original_goes(library, tmp_path, make_track, target, scan_between):
+    music, tags = tmp_path / "music", {"title": "Song", "artist": "Ana"}
+    original = make_track(music / "a/1.flac", "Folk", **tags)
+    scan(library, [music])
+    label_paths(library, "Folk", [original])
+    make_track(music / target, "Folk", **tags)
+    make_track(music / "live/1.mp3", "Folk", seed=1, **tags)
+    if scan_between:
+        scan(library)
+    original.unlink()
+    assert scan(library).missing == 0
+    assert labelled(library, music) == {os.path.normpath(target): ("Folk", "track")}
+
+
 def test_a_long_track_is_recognised_although_its_excerpts_fall_elsewhere(library, tmp_path):
     """Silence takes no room in FLAC, so the quick seek lands seconds from where it does in WAV."""
     passages = [synthesise(STYLES[n % 4], seed=n, seconds=3) for n in range(30)]
@@ -117,6 +133,8 @@ def test_a_clean_edit_is_no_copy(library, tmp_path, short_ids):
     with library.read() as db:
         ids = set(db.scalars(select(tracks.c.audio_id)))
         assert len(ids) == 2 and ids == set(db.scalars(select(analyses.c.audio_id)))
+    save("song.wav", samples)
+    assert scan(library).replaced == 1
 
 
 @pytest.mark.parametrize("purged", [False, True])
