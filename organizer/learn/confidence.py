@@ -53,14 +53,14 @@ def lead_columns(evidence: Evidence, traits: Traits) -> NDArray:
 
 
 def familiar_columns(found: Examination) -> NDArray:
-    return np.column_stack([np.ones(len(found.left_over)), found.tracks.familiar, found.left_over])
+    return np.column_stack([np.ones(len(found.familiar)), found.familiar])
 
 
 def coverage_columns(found: Examination) -> NDArray:
     """Besides the misfit: answers to our questions reach all the music, and so do labels on most of it."""
     ratio = found.misfit.distance / (found.misfit.noise + _TOLERANCE)
     return np.array(
-        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.left_over)) ** 4]
+        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.familiar)) ** 4]
     )
 
 

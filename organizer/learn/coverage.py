@@ -10,14 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.manifold import Manifold
-from organizer.learn.spread import AXES, SelfTrainingSample
+from organizer.learn.balance import NOISE
+from organizer.learn.manifold import Manifold, closeness
+from organizer.learn.spread import AXES, Relatives, SelfTrainingSample, solve
 from organizer.learn.training import FlatLabels
 from organizer.similarity.geometry import sample_rows
 
 _TRACKS_PER_AXIS = 6  # In a tiny library, the further directions each belong to a track or two.
 _KIN = 0.5  # the correlation of two tracks of one artist along these directions
 _MOST_TRACKS = 4000  # labelled, and unlabelled; with more the noise is far below any misfit that matters
+_LABELS_COMPARED, _SUPPORTING = 48, 1000  # labels of a genre, and in all; more would give no steadier figures
+_CHUNK = 2048  # tracks whose features stay in the processor's cache
 
 
 class Misfit(NamedTuple):
@@ -66,3 +69,27 @@ def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatL
     by_family = np.bincount(np.unique(manifold.groups[labels.rows].families, return_inverse=True)[1], weights)
     noise = (1 - _KIN) * weights @ weights + _KIN * by_family @ by_family + 1 / len(unlabelled)
     return Misfit(float(left_over @ left_over), float(noise), (axes @ left_over).astype(np.float32))
+
+
+def familiarity(manifold: Manifold, labels: FlatLabels, chosen: NDArray, direction: NDArray) -> NDArray:
+    """(tracks, 3): what tells a track of its `chosen` genre from one whose genre has no label.
+
+    The columns are the log density of that genre's labels around the track, against that of all tracks; its support,
+    which is the fit to a target of 1 for every label; and how many deviations it lies along the misfit's `direction`.
+    """
+    # Support is not balanced: two labels must not make all of their genre look familiar.
+    few = manifold[labels.rows[sample_rows(len(labels), _SUPPORTING)]]
+    alpha, support = solve(few, np.ones((len(few), 1)), np.full(len(few), NOISE))
+    linear, columns = np.c_[support, direction].astype(np.float32), np.empty((len(manifold), 3), np.float32)
+    order = np.argsort(chosen, kind="stable")
+    genres, starts = np.unique(chosen[order], return_index=True)
+    for genre, guessed in zip(genres, np.split(order, starts[1:]), strict=True):
+        labelled = labels.rows[labels.members[:, genre]]
+        examples = manifold.features[labelled[sample_rows(len(labelled), _LABELS_COMPARED)]]
+        for start in range(0, len(guessed), _CHUNK):
+            features = manifold.features[rows := guessed[start : start + _CHUNK]]
+            columns[rows, 0], columns[rows, 1:] = closeness(features, examples).mean(axis=1), features @ linear
+    columns[:, 0] = np.log(columns[:, 0] / manifold.crowding + 0.05)
+    Relatives(few.groups, alpha).add_to(columns[:, 1:2], manifold.groups)
+    columns[:, 2] = (columns[:, 2] - columns[:, 2].mean()) / (columns[:, 2].std() + 1e-9)
+    return columns

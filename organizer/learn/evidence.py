@@ -6,17 +6,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.coverage import Misfit, measure_misfit
-from organizer.learn.manifold import Manifold, closeness
+from organizer.learn.coverage import Misfit, familiarity, measure_misfit
+from organizer.learn.manifold import Manifold
 from organizer.learn.mistakes import Mistakes, find_mistakes
 from organizer.learn.spread import SelfTrainingSample, Spread
 from organizer.learn.training import FlatLabels
-from organizer.similarity.geometry import sample_rows
 
 FOLDS = 5
 MANY_LABELS = 2500  # Above this, one fold of about 500 labels says enough.
 
-_LABELS_COMPARED = 48  # per genre; the density of more is no steadier
 _RIVALRY = 1.25  # makes up for the leads' coefficients, which sum to about 0.8
 _LEAST_TRUST = 0.05  # keeps a label's noise finite
 # The libraries of benchmarks/confidence.py lie within these, and its models know no others.
@@ -40,35 +38,23 @@ class Evidence(NamedTuple):
     chosen: NDArray  # the genre that is being judged
     scores: NDArray  # (tracks, genres): the final ones
     lead: NDArray  # (tracks, 2): how far the chosen genre leads the others, before and after self-training
-    familiar: NDArray  # (tracks, 2): how much the track is like that genre's labels, and like any label
 
     @classmethod
-    def gather(cls, spread: Spread, rows: NDArray, chosen: NDArray | None = None) -> Self:
-        """For the genres `chosen`, or else those with the best scores."""
-        found = cls(
-            np.empty(len(rows), np.intp),
-            *(np.empty((len(rows), width), np.float32) for width in (spread.genres, 2, 2)),
-        )
-        counts, examples = np.minimum(spread.labels.counts, _LABELS_COMPARED), {}
+    def gather(cls, spread: Spread, rows: NDArray | None = None, chosen: NDArray | None = None) -> Self:
+        """For some `rows` or all, and for the genres `chosen` or those with the best scores."""
+        numbers = np.arange(len(spread.manifold)) if rows is None else rows
+        size = len(numbers)
+        found = cls(np.empty(size, np.intp), np.empty((size, spread.genres), np.float32), np.empty((size, 2)))
         # A genre is a rival of the chosen one only as far as its tracks lack that one.
         rivalry = _RIVALRY * np.log1p(-spread.labels.together().T) if spread.labels.several else None
-        for start in range(0, len(rows), _CHUNK):
+        for start in range(0, size, _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            tracks = spread.manifold[rows[chunk]]
-            scores = spread.scores(tracks, rows[chunk])
+            scores = spread.scores(spread.manifold[chunk if rows is None else rows[chunk]], numbers[chunk])  # type: ignore[index]
             genres = scores.final.argmax(axis=1) if chosen is None else chosen[chunk]
-            density = np.empty(len(tracks), np.float32)
-            for genre in np.unique(genres):
-                if genre not in examples:
-                    labelled = spread.labels.rows[spread.labels.members[:, genre]]
-                    examples[genre] = spread.manifold.features[labelled[sample_rows(len(labelled), counts[genre])]]
-                guessed = np.flatnonzero(genres == genre)
-                density[guessed] = closeness(tracks.features[guessed], examples[genre]).mean(axis=1)
             found.chosen[chunk], found.scores[chunk] = genres, scores.final
             # The factors bring both kinds of score to about the scale of log odds.
             for column, logits in enumerate([10 * scores.direct, 2 * scores.final]):
                 found.lead[chunk, column] = _log_odds(logits if rivalry is None else logits + rivalry[genres], genres)
-            found.familiar[chunk] = np.c_[np.log(density / tracks.crowding + 0.05), scores.support]
         return found
 
     def take(self, rows: NDArray) -> Self:
@@ -97,7 +83,7 @@ class HeldOut(NamedTuple):
 
 def hold_out(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, rounds: int) -> HeldOut:
     places, scores = [labels.rows[:0]], np.zeros(labels.members.shape, np.float32)
-    found = [Evidence(places[0], scores[:0], *[np.zeros((0, 2), np.float32)] * 2)]
+    found = [Evidence(places[0], scores[:0], np.zeros((0, 2)))]
     for held in _folds(manifold, labels):
         # A genre's last labels stay in: nothing could guess them.
         last = labels.counts == labels[held].counts
@@ -135,7 +121,7 @@ class Examination(NamedTuple):
     stands_for: NDArray  # for each label, see `Spread.stands_for`
     mistakes: Mistakes
     misfit: Misfit
-    left_over: NDArray  # for each track, in deviations, how far it lies towards what the labels do not explain
+    familiar: NDArray  # (tracks, 3), see `familiarity`
     traits: Traits
 
 
@@ -152,11 +138,9 @@ def examine(
     held = hold_out(manifold, sample, labels, rounds)
     mistakes = find_mistakes(labels, held.scores)
     trust = np.where(labels.adopted, np.maximum((1 - mistakes.rate) * (1 - mistakes.chance), _LEAST_TRUST), 1)
-    spread, everyone = Spread(manifold, sample, replace(labels, trust=trust), rounds), np.arange(len(manifold))
-    unlabelled = np.delete(everyone, labels.rows)
+    spread = Spread(manifold, sample, replace(labels, trust=trust), rounds)
+    unlabelled = np.delete(np.arange(len(manifold)), labels.rows)
     misfit = measure_misfit(manifold, sample, labels, unlabelled)
-    along = manifold.features @ misfit.direction
-    left_over = (along - along.mean()) / (along.std() + 1e-9)
-    traits = Traits.of(manifold, sample, crude=crude)
-    tracks = Evidence.gather(spread, everyone, chosen)
-    return spread, Examination(labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, left_over, traits)
+    tracks, traits = Evidence.gather(spread, chosen=chosen), Traits.of(manifold, sample, crude=crude)
+    familiar = familiarity(manifold, labels, tracks.chosen, misfit.direction)
+    return spread, Examination(labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, familiar, traits)

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from organizer.learn.balance import NOISE, balance, unfairness
+from organizer.learn.balance import balance, unfairness
+from organizer.learn.groups import Groups
 from organizer.learn.manifold import PRIVATE, Manifold
 from organizer.learn.training import FlatLabels
 from organizer.similarity.geometry import sample_rows
@@ -20,7 +22,6 @@ _ASKED_UNFAIRNESS = 0.5  # We ask about common genres more often than about rare
 _FURTHER = 0.9  # of a main genre's target, so that of two genres that always go together the main one comes first
 
 _SAMPLE_TRACKS = 4000  # several for each feature
-_SUPPORTING = 2000  # labels; more would not change the support
 AXES = 16  # for the test of coverage; with 6 or with 32 it missed more unlabelled genres in real music
 
 
@@ -32,21 +33,46 @@ def softmax(scores: NDArray) -> NDArray:
 def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
     """α = (K + diag(noise))⁻¹ targets, and featuresᵀ α, in time linear in the number of labels."""
     diagonal, shared = labelled.groups.invert(PRIVATE, noise)
+    # Most of a large library's albums and artists have no label.
+    hubs, columns = np.unique(shared.indices, return_inverse=True)
+    shared = csr_array((shared.data, columns, shared.indptr), shape=(len(labelled), len(hubs)))
     # Many labels make this step the slow one, and also make it insensitive to rounding.
-    precision = np.float32 if len(labelled) > 5000 else np.float64
+    precision = np.float32 if len(labelled) > 500 else np.float64
     diagonal, shared, features = diagonal.astype(precision), shared.astype(precision), labelled.features
 
     def weigh(values: NDArray) -> NDArray:
         return diagonal[:, None] * values - shared @ (shared.T @ values)
 
     if len(features) < features.shape[1]:
-        identity = np.eye(len(features))
-        alpha = np.linalg.solve(identity + weigh(features.astype(float) @ features.T), weigh(targets))
+        identity = np.eye(len(features), dtype=precision)
+        alpha = np.linalg.solve(identity + weigh(features.astype(precision) @ features.T), weigh(targets))
         return alpha, features.T @ alpha
-    scaled, pooled = features * np.sqrt(diagonal)[:, None], shared.T @ features
-    gram = np.eye(features.shape[1]) + scaled.T @ scaled - pooled.T @ pooled
+    pooled = shared.T @ features
+    gram = np.eye(features.shape[1], dtype=precision) - pooled.T @ pooled
+    for start in range(0, len(features), _SAMPLE_TRACKS):  # in parts, to spare a copy of them all
+        scaled = features[start : start + _SAMPLE_TRACKS] * np.sqrt(diagonal[start : start + _SAMPLE_TRACKS, None])
+        gram += scaled.T @ scaled
     weights = np.linalg.solve(gram, features.T @ weigh(targets).astype(precision))
     return weigh(targets - features @ weights.astype(precision)), weights
+
+
+class Relatives:
+    """The part of a solution that passes from labels to the other tracks of their albums and artists."""
+
+    def __init__(self, labelled: Groups, alpha: NDArray) -> None:
+        self._hubs = []
+        for numbers, links in (labelled.albums, labelled.to_album), (labelled.artists, labelled.to_artist):
+            order = np.argsort(numbers)
+            hubs, starts = np.unique(numbers[order], return_index=True)
+            sums = np.add.reduceat((PRIVATE * links[:, None] * alpha)[order], starts)
+            self._hubs.append((hubs, sums.astype(np.float32)))
+
+    def add_to(self, scores: NDArray, tracks: Groups) -> None:
+        sides = (tracks.albums, tracks.to_album), (tracks.artists, tracks.to_artist)
+        for (hubs, sums), (numbers, links) in zip(self._hubs, sides, strict=True):
+            places = np.minimum(np.searchsorted(hubs, numbers), len(hubs) - 1)
+            related = np.flatnonzero((hubs[places] == numbers) & (numbers >= 0))
+            scores[related] += links[related, None] * sums[places[related]]
 
 
 @dataclass(frozen=True)
@@ -78,7 +104,6 @@ class SelfTrainingSample:
 class Scores:
     direct: NDArray  # (tracks, genres): LapRLS itself
     final: NDArray  # (tracks, genres): after self-training, with a deviation of about 1
-    support: NDArray  # (tracks,): the fit to a target of 1 for every label, so near 0 far from all labels
 
 
 class Spread:
@@ -109,16 +134,11 @@ class Spread:
         totals = alphas.sum(axis=0)
         self.constant = OFFSET * (totals[:-1] - totals[-1] / self.genres) / (1 + OFFSET * totals[-1])
         self.alpha, weights = (a[:, :-1] - a[:, -1:] * (1 / self.genres + self.constant) for a in (alphas, weights))
-        # Support is not balanced: two labels must not make all of their genre look familiar.
-        few = labelled[sample_rows(len(rows), _SUPPORTING)]
-        few_alpha, few_weights = solve(few, np.ones((len(few), 1)), np.full(len(few), NOISE))
+        self._relatives = Relatives(labelled.groups, self.alpha)
+        # Columns for the direct scores and, further down, the second opinion.
+        self._weights = np.hstack([weights, np.zeros_like(weights)]).astype(np.float32)
 
-        # Columns for the direct scores, the support and, further down, the second opinion.
-        self._weights = np.hstack([weights, few_weights, np.zeros_like(weights)]).astype(np.float32)
-        by_hub = [part.groups.hubs(manifold.groups).T @ a for part, a in ((labelled, self.alpha), (few, few_alpha))]
-        self._hub_weights = (PRIVATE * np.hstack(by_hub)).astype(np.float32)
-
-        direct = self._linear(sample.tracks)[0]
+        direct = self._direct(sample.tracks, sample.tracks.features @ self._weights[:, : self.genres])
         self.contrast = float(direct.std()) + 1e-9
         self.shares = np.full(self.genres, 1 / self.genres)
         self._scales = (1 / self.contrast, 0.0)
@@ -130,7 +150,7 @@ class Spread:
             opinions[in_sample] = chosen[known]
             self.shares = opinions.mean(axis=0)
             self._opinions = (opinions - self.shares).astype(np.float32)
-            self._weights[:, self.genres + 1 :] = weights = sample.solver @ self._opinions
+            self._weights[:, self.genres :] = weights = sample.solver @ self._opinions
             second = self._second_opinion(sample.tracks.features @ weights, sample.rows)
             self._scales = ((1 - _SECOND_OPINION) / self.contrast, _SECOND_OPINION / (float(second.std()) + 1e-9))
             final = direct * self._scales[0] + second * self._scales[1]
@@ -140,12 +160,10 @@ class Spread:
         """For each label, the tracks of its genre in proportion to the labels of its genre."""
         return (self.shares / self.labels.counts)[self.labels.codes] * len(self.labels)
 
-    def _linear(self, tracks: Manifold) -> tuple[NDArray, NDArray, NDArray]:
-        values = tracks.features @ self._weights
-        values[:, : self.genres + 1] += tracks.groups.hubs(self.manifold.groups) @ self._hub_weights
-        direct, support, fitted = np.split(values, [self.genres, self.genres + 1], axis=1)
-        direct = direct + self.constant.astype(np.float32)
-        return direct - direct.mean(axis=1, keepdims=True), support[:, 0], fitted
+    def _direct(self, tracks: Manifold, by_sound: NDArray) -> NDArray:
+        direct = by_sound + self.constant.astype(np.float32)
+        self._relatives.add_to(direct, tracks.groups)
+        return direct - direct.mean(axis=1, keepdims=True)
 
     def _second_opinion(self, fitted: NDArray, rows: NDArray) -> NDArray:
         """What the other tracks' guesses say; a track's own guess is taken out."""
@@ -156,8 +174,9 @@ class Spread:
 
     def scores(self, tracks: Manifold, rows: NDArray) -> Scores:
         """For the `tracks` that stand at `rows` of the manifold."""
-        direct, support, fitted = self._linear(tracks)
-        return Scores(direct, direct * self._scales[0] + self._second_opinion(fitted, rows) * self._scales[1], support)
+        by_sound, fitted = np.hsplit(tracks.features @ self._weights, 2)
+        direct = self._direct(tracks, by_sound)
+        return Scores(direct, direct * self._scales[0] + self._second_opinion(fitted, rows) * self._scales[1])
 
     def influences(self, row: int, genre: int) -> NDArray:
         """What each label of `genre` contributes to that genre's score for one track; 0 for other labels."""

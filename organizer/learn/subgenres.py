@@ -16,7 +16,7 @@ from organizer.learn.several import Further
 from organizer.learn.spread import SelfTrainingSample
 from organizer.learn.training import NONE, FlatLabels, TrainingLabels
 from organizer.learn.verdict import Doubt, Verdict
-from organizer.similarity.geometry import sample_rows, unit
+from organizer.similarity.geometry import sample_rows
 
 # `verdict.judge` with its options set.
 Judge = Callable[[Manifold, SelfTrainingSample, FlatLabels, NDArray | None], Verdict]
@@ -24,14 +24,16 @@ Judge = Callable[[Manifold, SelfTrainingSample, FlatLabels, NDArray | None], Ver
 # A sub-genre replaces its parent only if both together are this likely, so that precision hardly falls.
 _SURE_OF_BOTH = 0.8
 # For the tracks of one genre, smaller samples than for the whole library keep twenty genres within a second.
-_SAMPLE_TRACKS, _PROBES = 256, 64
+_SAMPLE_TRACKS, _PROBES = 192, 32
 _ENTRY = [("row", np.intp), ("code", np.intp), ("confidence", float), ("confident", bool)]
 
 
 def _within(manifold: Manifold, rows: NDArray) -> Manifold:
     """Some tracks as if they were a library of their own: what they all share is taken out."""
     tracks = manifold[rows]
-    features = unit(tracks.features - tracks.features.mean(axis=0))
+    features = tracks.features
+    features -= features.mean(axis=0)
+    features /= np.sqrt(np.vecdot(features, features))[:, None] + 1e-9
     probes = sample_rows(len(rows), _PROBES)
     near = closeness(features, features[probes])
     near[probes, np.arange(len(probes))] = 1  # A track does not crowd itself.
