@@ -106,7 +106,8 @@ class GenreRules:
         # A merge that was tidied into the file may have been taken back since.
         last = self._history.written.get(track.id)
         untidied = last.old_genre if last and (last.purpose, last.value) == ("tidy", track.file_genre) else None
-        for names in map(self._tidy_names, filter(None, [track.file_genre, untidied])):
+        for text in filter(None, [track.file_genre, untidied]):
+            names = self._tidy_names(text, self._reader.renamed(label))
             if set(label) <= set(names):
                 return None if track.file_genre in self._forms(names) else Wanted(Fields({"genre": names}), "tidy")
         return None
@@ -158,12 +159,12 @@ class GenreRules:
     def _reader(self) -> TagReader:
         return TagReader(self._db, self._settings.labels)
 
-    def _read_names(self, in_file: str) -> tuple[str, ...]:
+    def _read_names(self, in_file: str, label: tuple[str, ...]) -> tuple[str, ...]:
         """Empty if a value would be lost that may be a genre."""
         reader = self._reader
         if not all(reader.meaning(value) or is_no_genre(value) for value in reader.values(in_file)):
             return ()
-        return self._with_parents(reader.genres(in_file), limit=False)
+        return self._with_parents(reader.genres(in_file, label), limit=False)
 
 
 class MoodRules:
