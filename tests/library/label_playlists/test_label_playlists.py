@@ -155,7 +155,12 @@ def test_names_that_collide(library, root, tmp_path):
     lists = {("Rock", "Progressive"): NAMES[:1], ("House", "Progressive"): NAMES[1:2], ("House", "House"): NAMES[1:3]}
     lists |= {("Progressive", "Rock"): NAMES[3:], ("x" * 101,): NAMES}
     report = label_from_playlists(library, m3u(tmp_path / "lists", lists))
-    assert label_texts(library) == {1: "Progressive (Rock)", 2: "Progressive (House)", 3: "House", 4: "Rock"}
+    assert label_texts(library) == {
+        1: "Progressive (Rock)",
+        2: "Progressive (House)",
+        3: "House",
+        4: "Rock (Progressive)",
+    }
     assert "longer than" in report.preview.skipped[0]
     assert label_from_playlists(library, tmp_path / "lists").step is None
 
