@@ -1,3 +1,3 @@
 """Organize a music collection by your own genres."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
