@@ -45,7 +45,8 @@ def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray
 
     if len(features) < features.shape[1]:
         identity = np.eye(len(features), dtype=precision)
-        alpha = np.linalg.solve(identity + weigh(features.astype(precision) @ features.T), weigh(targets))
+        products = np.matmul(features, features.T, dtype=precision)
+        alpha = np.linalg.solve(identity + weigh(products), weigh(targets))
         return alpha, features.T @ alpha
     pooled = shared.T @ features
     gram = np.eye(features.shape[1], dtype=precision) - pooled.T @ pooled

@@ -14,7 +14,7 @@ NEXT_ANSWERS = 10
 FEWEST_PER_GENRE = 3  # Accuracy rises steeply up to here; see docs/accuracy.md.
 
 # Ten answers make sure about _GAIN × 10 / (labels + _GAIN_OFFSET) of the unsure guesses; see benchmarks/habits.py.
-_GAIN, _GAIN_OFFSET = 0.8, 20
+_GAIN, _GAIN_OFFSET = 1.1, 20
 _WORTHWHILE = 0.03  # A smaller gain, as a share of all guesses, is within what another ten labels vary by.
 _NAMED = 3
 

@@ -45,7 +45,6 @@ def next_questions(
         allowed = np.flatnonzero(
             analysed.present & ~np.isin(analysed.ids, skip) & ~np.isin(analysed.sounds, analysed.sounds[settled])
         )
-        # The order of the sounds' checksums serves as the lot: it knows nothing of the music, and does not change.
         allowed = allowed[np.unique(analysed.sounds[allowed], return_index=True)[1]]
         if len(allowed) < 2:
             return [Question(id_, "teach") for id_ in analysed.ids[allowed[:count]].tolist()]
@@ -54,6 +53,8 @@ def next_questions(
         else:
             with library.read() as db:
                 manifold = StoredLearner(library, db, analysed).kernel(training).manifold
+    # Seeded by the labels, so that asking again without answering draws the same lots.
+    allowed = np.random.default_rng(analysed.sounds[settled].sum()).permutation(allowed)
     rows, checking = plan_questions(manifold, verdict, settled, allowed, count)
     pairs = zip(analysed.ids[rows].tolist(), checking, strict=True)
     return [Question(id_, "check" if check else "teach") for id_, check in pairs]
