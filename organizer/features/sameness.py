@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from organizer.features.layout import BLOCKS
 
-# In benchmarks/sameness.py, new encodings stay under 0.8 and other songs over 1.2.
+# In benchmarks/sameness.py, new encodings stay under 0.8, and all but 7 of 386,000 other pairs over 1.2.
 SAME_RECORDING = 0.9
 
 # For each block, how far the halves of a track are from their mean: the median over 2,700 tracks of many genres.
