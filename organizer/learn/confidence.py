@@ -19,9 +19,9 @@ from organizer.similarity.geometry import sample_rows
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give."""
 
-    best: tuple[float, ...] = (0.2, 0.48, 0.33, 0.65, -0.92, 0.4, -0.24)  # lead_columns
-    covered: tuple[float, ...] = (-0.02, -4.22, 8.53, 20.31)  # coverage_columns
-    known_if_covered: tuple[float, ...] = (3.91, 2.44, -0.48, -0.3)  # familiar_columns
+    best: tuple[float, ...] = (0.21, 0.48, 0.33, 0.68, -0.93, 0.41, -0.24)  # lead_columns
+    covered: tuple[float, ...] = (-0.02, -4.21, 10.42, 20.33)  # coverage_columns
+    known_if_covered: tuple[float, ...] = (3.92, 2.47, -0.46, -0.3)  # familiar_columns
     known_if_not: tuple[float, ...] = (-0.67, 1.99, 1.41, -0.45)  # familiar_columns
 
 
