@@ -47,7 +47,9 @@ LABEL = """async (digit) => {
   const { currentDeck } = await import("/static/core/player.js");
   const [before, start] = [state.revisions.labels, performance.now()];
   const since = () => performance.now() - start;
+  const heard = currentDeck();
   press(digit, `Digit${digit}`);
+  await until(() => currentDeck() !== heard);
   const deck = currentDeck();
   const playing = () => !deck.audio.paused && deck.audio.readyState > 2;
   return Promise.all([

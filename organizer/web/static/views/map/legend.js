@@ -32,6 +32,6 @@ export function drawLegend(litGenre, light) {
   return [
     h("h3", "Genres"),
     h("ul.entries.legend", genreTree().map(drawGenre)),
-    h("p.muted.small", "Ringed dots are your labels; pale ones are unsure."),
+    h("p.muted.small", "Ringed dots are your labels; pale ones are unsure; grey ones fit no genre."),
   ];
 }

@@ -124,7 +124,7 @@ function joinPoints() {
     joined.push(id);
     points.x.push(places.x[row] / 10_000);
     points.y.push(places.y[row] / 10_000);
-    points.colour.push(colours.codes[other] + 1);
+    points.colour.push(colours.standing[other] === UNEXPLAINED ? 0 : colours.codes[other] + 1);
     points.standing.push(colours.standing[other]);
   });
   if (joined.length !== ids.length || joined.some((id, point) => id !== ids[point]))
