@@ -18,7 +18,7 @@ from organizer.library.store.encoder_choice import EncoderChoice, KnownEncoder, 
 from organizer.library.store.schema import analyses, tracks
 from organizer.settings import DeepSettings
 
-# Processor seconds a track, from benchmarks/scan.py. Larger Whisper models take about as much longer as they are large.
+# Rough processor seconds a track on an idle machine. Larger Whisper models take about as much longer as they are large.
 _MUSICNN_SECONDS, _WHISPER_TINY_SECONDS = 0.09, 0.32
 
 
