@@ -38,7 +38,7 @@ _TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
 _UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
 
 _SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 31), np.geomspace(0.05, 2.5, 31))
-_SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much collections differ in them, by benchmarks/confidence.py
+_SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much the collections of docs/accuracy.md differ in them
 _GENRE_SCALE = 0.5  # how much genres differ in their shift
 _MOST_HELD_OUT = 1000  # more would not move the correction
 

@@ -57,6 +57,8 @@ class _Descent:
 
     def below(self, parent: int) -> TrainingLabels:
         inside, codes = self.step_below(parent, self.labels.codes)
+        # "House; Deep House" says no more than "Deep House".
+        inside &= (codes != parent) | ~np.isin(self.labels.rows, self.labels.rows[inside & (codes != parent)])
         return replace(self.labels, rows=self.labels.rows[inside], codes=codes[inside])
 
     def opinions(self, parent: int, genres: NDArray, rows: NDArray | slice) -> NDArray | None:

@@ -77,7 +77,7 @@ def _some(names: list[str], separator: str) -> str:
 def _sentences(found: Outlook) -> Iterator[str]:
     if found.would_write:
         yield (
-            f"{plural(found.would_write, 'guess', 'guesses')} would be written, "
+            f"{plural(found.would_write, 'guess is', 'guesses are')} sure enough to be written, "
             f"and about {found.expected_right:,} of those should be right."
         )
     elif found.unsure:

@@ -237,3 +237,30 @@ def test_two_names_for_one_sound_and_a_narrow_part_of_a_broad_genre_are_found():
     rows = np.flatnonzero(codes >= 0)
     found = {(*sorted(each[:2]), each.kind) for each in find_overlaps(manifold_of(learner), rows, codes[rows])}
     assert found == {(0, 1, "alike"), (2, 3, "inside")}
+
+
+def test_naming_the_parent_as_well_changes_nothing():
+    learner, style, rows, parents = styles()
+    both = TrainingLabels(np.r_[rows, rows], np.r_[parents[style[rows]], style[rows]], parents)
+    assert np.array_equal(learner.guess(both).best, learner.guess(TrainingLabels(rows, style[rows], parents)).best)
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_mixture_of_lists_parents_and_none_gives_sound_guesses():
+    learner, _ = library([8] * 3, artists=np.arange(24) // 3)
+    random, parents, judged = np.random.default_rng(0), np.array([-1, -1, 0, 0, 2, 2, 1]), 0
+    for _ in range(60):
+        choices = random.choice(7, random.integers(2, 6), replace=False)
+        pairs = [
+            (row, code)
+            for row in random.permutation(24)[: random.choice([1, 2, 3, 8, 24])]
+            for code in ([NONE] if random.random() < 0.1 else random.permutation(choices)[: random.integers(1, 3)])
+        ]
+        rows, codes = np.array(pairs).T
+        if verdict := learner.guess(TrainingLabels(rows, codes, parents, adopted=rows[::2], asked=rows[1::3])):
+            judged += 1
+            assert ((verdict.confidence >= 0) & (verdict.confidence <= 1)).all()
+            assert np.isfinite(verdict.probabilities).all()
+            guessed = [*enumerate(verdict.best), *zip(verdict.further.rows, verdict.further.codes, strict=True)]
+            assert len(set(guessed)) == len(guessed) and NONE not in verdict.further.codes
+    assert judged > 30
