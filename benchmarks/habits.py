@@ -30,7 +30,7 @@ HABITS = {
     "artists": "every track of three artists in each genre",
     "two+30": "as two, then 30 answers to `suggest`",
     "asked50": "three blind labels, then 47 answers to `suggest`",
-    "wanted": "three tracks each of two genres, then 30 answers, all other genres being 'none of my genres'",
+    "wanted": "as two+30, all other genres being 'none of my genres'",
     "most": "three in five of all tracks, drawn by lot",
 }
 ANSWERS = {"two+30": 30, "asked50": 47, "wanted": 30}
@@ -48,7 +48,6 @@ def first_labels(collection: Collection, habit: str, seed: int) -> np.ndarray:
         "even": [5] * genres,
         "half": [10] * ((genres + 1) // 2),
         "lopsided": [80] + [1] * (genres - 1),
-        "wanted": [3, 3],
     }.get(habit, [10, 10])
     return collection.draw(random.permutation(counts + [0] * (genres - len(counts))), seed)
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from organizer.learn.evidence import Evidence, Examination, Traits
+from organizer.learn.training import FlatLabels
 from organizer.similarity.geometry import sample_rows
 
 
@@ -27,15 +28,17 @@ class Coefficients(NamedTuple):
 
 # These were set with benchmarks/habits.py, so that nine written guesses in ten are right in every habit.
 # The surest guesses are written as long as their mean confidence reaches the first number, and none below the second.
-IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.74]), np.array([0.92, 0.85])
-CAUTION = 1.0  # deviations of the correction by which confidence is lowered for that
+IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.76]), np.array([0.92, 0.85])
+CAUTION = 0.82  # deviations of the correction by which confidence is lowered for that
 # The mean allows for labels that were picked with a bias. Answers to our questions use up this much of that margin.
 _MARGIN, _FULL_ANSWERS = 0.02, 50
 # Wrongly trusting the labels harms files, and wrongly doubting them costs ten answers. So the log odds of coverage
 # must pass this, and count so many times over.
 _COVERED_FROM, _COVERED_SLOPE = 0.5, 1.5
+_REACHING_ANSWERS = 15  # Fewer often missed a genre of the collections of docs/accuracy.md.
 _TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
 _UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
+_NONE_ALLOWANCE, _NONE_HALVED = 4.0, 10  # log odds and labels; set with the habit 'wanted'
 
 _SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 31), np.geomspace(0.05, 2.5, 31))
 _SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much the collections of docs/accuracy.md differ in them
@@ -58,10 +61,12 @@ def familiar_columns(found: Examination) -> NDArray:
 
 def coverage_columns(found: Examination) -> NDArray:
     """Besides the misfit: answers to our questions reach all the music, and so do labels on most of it."""
-    ratio = found.misfit.distance / (found.misfit.noise + _TOLERANCE)
-    return np.array(
-        [1, np.log(ratio + 0.15), found.labels.asked.mean(), (len(found.labels) / len(found.familiar)) ** 4]
-    )
+    labels, ratio = found.labels, found.misfit.distance / (found.misfit.noise + _TOLERANCE)
+    answers = labels.asked.sum()
+    # While answers keep naming new genres, more are to come (Good and Turing's estimate of their share).
+    unseen = np.count_nonzero(labels.counts[labels.codes[labels.asked]] == 1) / (answers + 1)
+    reached = labels.asked.mean() * min(answers / _REACHING_ANSWERS, 1) - unseen
+    return np.array([1, np.log(ratio + 0.15), reached, (len(labels) / len(found.familiar)) ** 4])
 
 
 @dataclass(frozen=True)
@@ -117,6 +122,16 @@ def _calibrate(found: Examination, odds: NDArray) -> tuple[Correction, NDArray]:
     return correction, np.minimum(shifts, shifts / 2)
 
 
+def _allowance_for_none(labels: FlatLabels) -> float:
+    """The log odds by which a guess of a real genre is less sure than it looks.
+
+    "None of my genres" is many genres under one name. Its first labels miss those that lie next to a real one, and
+    so do the held-out guesses. That matters as far as it is a large part of the library.
+    """
+    share = max(labels.none.mean(), (labels.none & labels.asked).sum() / (labels.asked.sum() + 2))
+    return float(_NONE_ALLOWANCE * share / (1 + labels.none.sum() / _NONE_HALVED))
+
+
 class Assessment(NamedTuple):
     """For each track, but for `covered` and `held_odds`."""
 
@@ -133,6 +148,7 @@ class Assessment(NamedTuple):
         covered = float(sigmoid(_COVERED_SLOPE * (coverage_columns(found) @ fitted.covered - _COVERED_FROM)))
         known = covered * sigmoid(familiar @ fitted.known_if_covered)
         known += (1 - covered) * sigmoid(familiar @ fitted.known_if_not)
+        shifts[1:] -= _allowance_for_none(found.labels)
         held = correction(held) + shifts[found.held.evidence.chosen]
         return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, covered, held)
 

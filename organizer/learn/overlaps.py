@@ -11,8 +11,9 @@ from organizer.similarity.geometry import sample_rows
 
 # Likeness is 1 for two names of one genre, and about 0 for unrelated genres. On real music, the two halves of a
 # genre mostly reach ALIKE, and the neighbours that get confused (pop and rock, house and techno) reach CLOSE.
-ALIKE, CLOSE = 0.75, 0.3
-_NARROWER = 2.0  # A genre inside another is at least so much more distinct.
+ALIKE, CLOSE = 0.8, 0.4
+# A genre inside another is so much more distinct, and both have so many artists. With less, neighbours passed too.
+_NARROWER, _FEWEST_TO_NEST = 2.5, 15
 _FEWEST = 4  # artists of a genre; with fewer, its mean says too little
 _MOST_ENTRIES = 20_000
 
@@ -43,7 +44,7 @@ def find_overlaps(manifold: Manifold, rows: NDArray, codes: NDArray) -> list[Ove
     # The noise in these products, added below, keeps two vague genres from seeming alike by chance.
     own = np.maximum(own, 0) + 0.1 / counts
     likeness = 2 * products / (own[:, None] + own)
-    inside = (own[:, None] > _NARROWER * own) & (products > ALIKE * own)
+    inside = (own[:, None] > _NARROWER * own) & (products > own) & (np.minimum.outer(counts, counts) >= _FEWEST_TO_NEST)
     usable = np.outer(counts >= _FEWEST, counts >= _FEWEST)
     found = []
     for first, second in np.argwhere(usable & (likeness >= CLOSE) & (own[:, None] > own)):

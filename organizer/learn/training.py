@@ -47,6 +47,7 @@ class FlatLabels:
     adopted: NDArray[np.bool_]
     asked: NDArray[np.bool_]
     checked: NDArray[np.bool_]
+    none: NDArray[np.bool_]  # "None of my genres", which is then the genre 0.
     trust: NDArray  # how much each label counts, at most 1
 
     @classmethod
@@ -57,7 +58,7 @@ class FlatLabels:
         members = np.zeros((len(rows), len(used)), bool)
         members[places, codes] = True
         marks = (np.isin(rows, marked) for marked in (labels.adopted, labels.asked, labels.checked))
-        return cls(rows, codes[first], members, *marks, np.ones(len(rows)))  # type: ignore[call-arg]
+        return cls(rows, codes[first], members, *marks, labels.codes[first] == NONE, np.ones(len(rows)))  # type: ignore[call-arg]
 
     def __len__(self) -> int:
         return len(self.rows)

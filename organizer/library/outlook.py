@@ -7,13 +7,14 @@ import numpy as np
 
 from organizer.library.predict import current_verdict, genre_overlaps, guess_genres
 from organizer.library.store import Library
-from organizer.library.tracks.assigned import PREDICTED, AssignedGenres
+from organizer.library.tracks.assigned import LABEL, PREDICTED, AssignedGenres
 from organizer.text import plural
 
 NEXT_ANSWERS = 10
 FEWEST_PER_GENRE = 3  # Accuracy rises steeply up to here; see docs/accuracy.md.
 
-# Ten answers make sure about _GAIN × 10 / (labels + _GAIN_OFFSET) of the unsure guesses; see benchmarks/habits.py.
+# Ten answers make sure about _GAIN × 10 / (labels + _GAIN_OFFSET) of the unsure guesses, and fewer while the labels
+# are still finding the genres. Set with benchmarks/habits.py --gain.
 _GAIN, _GAIN_OFFSET = 1.1, 20
 _WORTHWHILE = 0.03  # A smaller gain, as a share of all guesses, is within what another ten labels vary by.
 _NAMED = 3
@@ -27,6 +28,7 @@ class Outlook:
     would_write: int
     expected_right: int  # Of those.
     unsure: int
+    none: int  # Guessed to be of none of the user's genres.
     gain: int  # About how many more would be written after NEXT_ANSWERS more answers.
     enough: bool
     confused: list[tuple[str, str]]  # Pairs of genres that the sound hardly tells apart.
@@ -46,7 +48,8 @@ def outlook(library: Library, method: str | None = None) -> Outlook | None:
     guessed = assigned.source == PREDICTED
     sure = guessed & assigned.confident
     written, unsure = int(sure.sum()), int((guessed & ~sure).sum())
-    gain = round(unsure * _GAIN * NEXT_ANSWERS / (len(verdict.spread.labels) + _GAIN_OFFSET))
+    given = len(verdict.spread.labels)
+    gain = round(unsure * _GAIN * NEXT_ANSWERS / (given + _GAIN_OFFSET) * min(given / _GAIN_OFFSET, 1))
     # A parent is taught by its sub-genres' labels, so only genres without sub-genres can be thin.
     counts = np.bincount(training.codes[training.codes >= 0], minlength=len(names))
     thin = [names[code] for code in np.flatnonzero(counts < FEWEST_PER_GENRE) if code not in training.parents]
@@ -55,8 +58,9 @@ def outlook(library: Library, method: str | None = None) -> Outlook | None:
         would_write=written,
         expected_right=round(float(assigned.confidence[sure].sum())),
         unsure=unsure,
+        none=int(((guesses.best < 0) & (assigned.source != LABEL)).sum()),
         gain=gain,
-        enough=verdict.covered and gain <= _WORTHWHILE * (written + unsure),
+        enough=verdict.covered and given >= _GAIN_OFFSET and gain <= _WORTHWHILE * (written + unsure),
         confused=[(each.first, each.second) for each in genre_overlaps(library, method)],
         thin=thin,
     )
@@ -82,6 +86,8 @@ def _sentences(found: Outlook) -> Iterator[str]:
         )
     elif found.unsure:
         yield "No guess is sure enough to be written yet."
+    if found.none:
+        yield f"{plural(found.none, 'other track seems', 'other tracks seem')} to be of none of your genres."
     if found.confused:
         yield f"Hard to tell apart: {_some([' and '.join(pair) for pair in found.confused], '; ')}."
     if found.thin:

@@ -164,6 +164,19 @@ def test_features_without_the_descriptor_get_less_confidence():
     assert np.array_equal(crude.best, usual.best) and crude.confident.sum() < 0.8 * usual.confident.sum()
 
 
+def test_a_few_labels_of_none_do_not_vouch_for_a_neighbour_of_a_wanted_genre():
+    learner, truth = library([50] * 8, apart=0.5)
+    vectors = learner.sounds.vectors.copy()
+    vectors[truth == 2] += 0.7 * vectors[truth == 0].mean(axis=0)
+    learner = Learner(replace(Sounds.of_vectors(vectors), columns=learner.sounds.columns))
+    rows, wanted = first(truth, [10, 10, 0, 2, 2, 2, 2, 2]), np.where(truth < 2, truth, NONE)
+    verdict = learner.guess(TrainingLabels(rows, wanted[rows], asked=rows[20:]))
+    assert (verdict.best[truth == 2] == 0).mean() > 0.5
+    as_a_genre = learner.guess(TrainingLabels(rows, np.minimum(truth, 2)[rows], asked=rows[20:]))
+    taken = [(each.confident & (each.best == 0))[truth == 2].sum() for each in (verdict, as_a_genre)]
+    assert taken[0] < taken[1] / 2 and verdict.confident[truth < 2].mean() > 0.3
+
+
 def test_one_genre_and_none_are_enough():
     learner, truth = library([60] * 4, apart=0.8)
     rows = first(truth, [5] * 4)
