@@ -27,8 +27,6 @@ _DATE = re.compile(r"(19|20)\d\d([-./]\d\d?){0,2}")
 
 def clean_name(typed: str) -> str:
     """The name without stray spaces. Raises OrganizerError if it cannot be a genre."""
-    if not isinstance(typed, str):
-        raise OrganizerError(f"A genre is text, such as 'Jazz' or 'Jazz; Vocal', not {typed!r}.")
     name = " ".join(typed.split())
     if not fold(name):
         raise OrganizerError("The genre is empty.")
@@ -49,7 +47,7 @@ def single_name(typed: str) -> str:
 
 def parse_label(typed: str) -> tuple[str, ...]:
     """The genres in "Jazz; Vocal", the main one first; none for "-". Each may name its parents: "House > Deep"."""
-    parts = [part for part in typed.split(";") if part.strip()] if isinstance(typed, str) else []
+    parts = [part for part in typed.split(";") if part.strip()]
     # A word processor or a phone makes a dash of a hyphen that stands alone.
     if [simplify(part) for part in parts] == [NONE]:
         return ()
@@ -61,7 +59,7 @@ def parse_label(typed: str) -> tuple[str, ...]:
 
 def lineage(typed: str) -> list[str]:
     """The names in "House > Deep House", the outermost first."""
-    parts = typed.split(">") if isinstance(typed, str) else [typed]
+    parts = typed.split(">")
     if len(parts) > 1 and not all(map(str.strip, parts)):
         raise OrganizerError(f"'{printable(typed.strip())}' needs a name on each side of '>'.")
     return [single_name(part) for part in parts]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import path_text, public
 from organizer.errors import OrganizerError, did_you_mean
 
 Method = Literal["laprls", "rls", "nn", "svm", "gp", "self-taught"]
@@ -98,7 +98,7 @@ class Settings(Section):
     mood: MoodSettings = field(default_factory=MoodSettings)
 
 
-@explains_os_errors
+@public
 def load_settings(path: str | os.PathLike[str]) -> Settings:
     """Read and validate a YAML file. Keys that it leaves out or leaves empty keep their defaults."""
     from organizer.config_file import read_yaml

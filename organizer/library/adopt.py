@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from organizer.arguments import listed
+from organizer.arguments import public
 from organizer.genre_names import MOST_PER_TRACK, clean_name, spelling_key
 from organizer.library.genres.in_tags import TagReader, own_name
 from organizer.library.labels import Label, LabelReport, read_labels, store_labels
@@ -42,17 +42,20 @@ class AdoptionReport(LabelReport):
     adoption: Adoption = field(default_factory=Adoption)
 
 
+@public
 def preview_adoption(library: Library, only: Sequence[str] = ()) -> Adoption:
     """What `adopt_tags` would do."""
     with library.read() as db:
         return _plan(db, library.settings.labels, only)
 
 
+@public
 def genres_in_tags(library: Library, only: Sequence[str] = ()) -> Counter[str]:
     """What `adopt_tags` would adopt: the number of tracks for each genre."""
     return preview_adoption(library, only).genres
 
 
+@public
 def adopt_tags(library: Library, only: Sequence[str] = ()) -> AdoptionReport:
     """Label tracks with their files' genres, after the aliases in the settings and with each in one spelling.
 
@@ -69,7 +72,7 @@ def adopt_tags(library: Library, only: Sequence[str] = ()) -> AdoptionReport:
 
 
 def _plan(db: Connection, settings: LabelSettings, only: Sequence[str]) -> Adoption:
-    only = [clean_name(name) for name in listed(only) or settings.only]
+    only = [clean_name(name) for name in only or settings.only]
     reader, before = TagReader(db, settings, only), read_labels(db)
     settled = {*written_by_us(db), *(id_ for id_, label in before.items() if label.origin != "tags")}
     tagged = select(tracks.c.id, tracks.c.file_genre).where(~tracks.c.missing, tracks.c.file_genre.is_not(None))

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select, update
 
-from organizer.arguments import whole_number
+from organizer.arguments import public, whole_number
 from organizer.errors import OrganizerError
 from organizer.library.store import Library, among
 from organizer.library.store.genre_table import Genre, GenreTree
@@ -43,6 +43,7 @@ class StepUndone:
     kept: int = 0  # Tracks that a later step has changed. They stay as they are.
 
 
+@public
 def list_history(library: Library, limit: int | None = None) -> list[Entry]:
     """Steps and runs of tagging, newest first."""
     limit = None if limit is None else whole_number("limit", limit)
@@ -64,6 +65,7 @@ def find_entry(library: Library, number: int) -> Entry:
     return entry
 
 
+@public
 def undo_step(library: Library, number: int | None = None) -> StepUndone | None:
     """Take back a change to labels, genres or ratings: that entry, or else the latest that stands, if there is one.
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, get_args
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import path_text, public
 from organizer.errors import OrganizerError
 from organizer.genre_names import NONE, lineage, parse_label
 from organizer.library.labels import Label, LabelReport, Origin, store_labels
 from organizer.library.lookup.locate import Found
 from organizer.library.lookup.paths import AnyPath
+from organizer.library.lookup.sheet_exports import export_sheet, note_import
 from organizer.library.lookup.sheets import locate_rows, resolve_overlaps, sheet_folder
-from organizer.library.sheet_exports import export_sheet, note_import
 from organizer.library.store import Library, among
 from organizer.library.store.genre_table import GenreTree
 from organizer.library.store.label_table import stored_labels
@@ -38,7 +38,7 @@ _LEFTOVER = re.compile(
 )
 
 
-@explains_os_errors
+@public
 def import_labels(
     library: Library,
     path: AnyPath,
@@ -75,7 +75,7 @@ def import_labels(
     return report
 
 
-@explains_os_errors
+@public
 def export_labels(library: Library, path: AnyPath) -> int:
     """Write every label, with what it takes to find its track after a move. Returns their number.
 

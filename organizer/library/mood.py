@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from organizer import __version__
 from organizer.analysis import passes
+from organizer.arguments import public
 from organizer.errors import OrganizerError
 from organizer.learn.mood import CENTRE, blend_with_neighbours, regions, spread_ratings, word_confidence
 from organizer.library.predict.analysed import digest
@@ -82,6 +83,7 @@ def require_moods(library: Library) -> Moods:
     return moods
 
 
+@public
 def estimate_moods(library: Library) -> Moods | None:
     """The moods of all analysed or rated tracks, or None while nothing is rated."""
     settings = library.settings

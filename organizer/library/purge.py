@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, false, func, or_, select
 
-from organizer.arguments import listed, path_text
+from organizer.arguments import path_text, public
 from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.paths import AnyPath, at_or_under, not_in_library, spellings
 from organizer.library.scan.catalogue import drop_unused_analyses, is_annotated
@@ -21,9 +21,10 @@ class PurgeReport:
     kept: int  # For their labels or ratings.
 
 
+@public
 def purge_missing(library: Library, paths: Sequence[AnyPath] = (), *, labelled: bool = False) -> PurgeReport:
     """Remove the tracks that the last scan found missing, anywhere or under `paths`."""
-    paths = [path_text(path) for path in listed(paths)]
+    paths = [path_text(path) for path in paths]
     with library.job_lock("scan"), library.write() as db:
         chosen: ColumnElement[bool] = tracks.c.missing
         if paths:
@@ -31,11 +32,12 @@ def purge_missing(library: Library, paths: Sequence[AnyPath] = (), *, labelled: 
         return _remove(db, chosen, labelled)
 
 
+@public
 def forget_folders(library: Library, paths: Sequence[AnyPath], *, labelled: bool = False) -> PurgeReport:
     """Stop scanning these folders, and remove their tracks whether or not they are missing."""
     with library.job_lock("scan"), library.write() as db:
         chosen: ColumnElement[bool] = false()
-        for path in map(path_text, listed(paths)):
+        for path in map(path_text, paths):
             names = set(spellings(path))
             known = db.execute(delete(folders).where(or_(*(at_or_under(name, folders.c.path) for name in names))))
             inside = or_(*map(at_or_under, names))

@@ -1,10 +1,10 @@
 """Ratings of mood from a CSV file with the columns `path,valence,arousal`, and to one."""
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import path_text, public
 from organizer.library.lookup.paths import AnyPath
+from organizer.library.lookup.sheet_exports import export_sheet, note_import
 from organizer.library.lookup.sheets import locate_rows, resolve_overlaps
 from organizer.library.ratings import checked_rating, store_ratings
-from organizer.library.sheet_exports import export_sheet, note_import
 from organizer.library.store import Library
 from organizer.library.store.label_table import Rating, stored_ratings
 from organizer.library.store.steps import recorded
@@ -13,7 +13,7 @@ from organizer.sheets import Row, read_sheet
 COLUMNS = ("path", "valence", "arousal")
 
 
-@explains_os_errors
+@public
 def import_ratings(
     library: Library, path: AnyPath, *, skip_unknown: bool = False, encoding: str | None = None
 ) -> tuple[int, list[int]]:
@@ -34,7 +34,7 @@ def import_ratings(
     return count, sorted(blank | unknown)
 
 
-@explains_os_errors
+@public
 def export_ratings(library: Library, path: AnyPath) -> int:
     """Write every rating, with what it takes to find its track after a move. Returns their number.
 

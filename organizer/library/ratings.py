@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from organizer.arguments import track_id_list
+from organizer.arguments import public, track_id_list
 from organizer.errors import OrganizerError
 from organizer.library.lookup.choose import choose_tracks
 from organizer.library.lookup.paths import AnyPath
@@ -12,16 +12,18 @@ from organizer.library.store.steps import Step, recorded
 from organizer.text import plural
 
 
+@public
 def rate_tracks(library: Library, wanted: Mapping[int, Rating]) -> int:
     """Give each track its (valence, arousal), all or none. Returns their number."""
     with recorded(library, "ratings") as step:
         return store_ratings(step, wanted)
 
 
+@public
 def unrate_tracks(library: Library, track_ids: Iterable[int]) -> int:
     """Returns the number of ratings removed."""
     with recorded(library, "ratings") as step:
-        rated = stored_ratings(step.db, track_id_list(track_ids))
+        rated = stored_ratings(step.db, list(track_ids))
         step.set_ratings(dict.fromkeys(rated))
         step.description = f"Removed {plural(len(rated), 'rating')}."
     return len(rated)

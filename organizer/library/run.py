@@ -9,7 +9,7 @@ from typing import get_args
 
 from sqlalchemy import select
 
-from organizer.arguments import explains_os_errors, one_of, path_text
+from organizer.arguments import one_of, path_text, public
 from organizer.errors import OrganizerError
 from organizer.library.label_sheets import COLUMNS, import_labels
 from organizer.library.labels import LabelReport
@@ -47,7 +47,7 @@ class RunReport:
         return bool(self.tagged and self.tagged.failed) or any(export.error for export in self.exports)
 
 
-@explains_os_errors
+@public
 def run(
     library: Library,
     folder: AnyPath,

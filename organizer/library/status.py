@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from sqlalchemy import ColumnElement, exists, func, select
 
 from organizer.analysis import passes
-from organizer.arguments import one_of
+from organizer.arguments import one_of, public
 from organizer.library.lookup.paths import known_folders
 from organizer.library.overview import label_totals
 from organizer.library.store import Library, among
@@ -48,6 +48,7 @@ class Status:
     outlook: "Outlook | None" = None  # None while nothing can be guessed.
 
 
+@public
 def library_status(library: Library, method: str | None = None) -> Status:
     if method is not None:
         one_of("method", method, get_args(Method))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy import exists, insert, literal, select
 
-from organizer.arguments import track_id_list, whole_number
+from organizer.arguments import public, track_id_list, whole_number
 from organizer.learn.active import plan_questions
 from organizer.library.predict import current_verdict
 from organizer.library.predict.kernel import StoredLearner
@@ -22,6 +22,7 @@ class Question(NamedTuple):
     kind: Literal["teach", "check"]  # Chosen for what its label would teach, or drawn by lot to measure the guesses.
 
 
+@public
 def suggest_tracks(
     library: Library, count: int, skip: Collection[int] = (), pending: Collection[int] = ()
 ) -> list[int]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
-from organizer.arguments import whole_number
+from organizer.arguments import public, whole_number
 from organizer.audio.ids import same_audio
 from organizer.audio.tags import TagError, Tags, read_tags
 from organizer.audio.tags.errors import FileChanged, UnseenValue
@@ -66,6 +66,7 @@ def run_to_undo(library: Library) -> Run | None:
         return None if number is None else Run(number, db.execute(standing).scalar_one())
 
 
+@public
 def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
     """Undo the latest run, or the rest of it if an undo was cut off or had to skip files."""
     with exclusive(library):
@@ -73,6 +74,7 @@ def undo_last(library: Library, progress: Progress | None = None) -> UndoReport:
         return _undo(library, run.number, ["written"], progress) if run else UndoReport()
 
 
+@public
 def undo_run(library: Library, number: int, progress: Progress | None = None) -> UndoReport:
     """Undo the run with this number in the history. A field that a later run has changed again stays."""
     number = whole_number("The number of a run", number)

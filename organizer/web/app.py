@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from organizer.errors import OrganizerError
-from organizer.library.seen import StaleView
+from organizer.library.labels.seen import StaleView
 from organizer.web.guard import Guard
 from organizer.web.jobs import describe_error
 from organizer.web.routes import changes, exports, finish, genres, label, map, media, review, start, state

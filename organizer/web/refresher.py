@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from organizer.library.late_tracks import label_late_tracks
+from organizer.library.labels.late_tracks import label_late_tracks
 from organizer.library.predict.analysed import LibrarySnapshot
 from organizer.library.store import Library, revisions
 from organizer.web.jobs import describe_error

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from fastapi import Depends, Request
 
 from organizer.errors import OrganizerError
+from organizer.library.labels.seen import stamp_revision, track_stamps
 from organizer.library.lookup.paths import AnyPath
-from organizer.library.seen import stamp_revision, track_stamps
 from organizer.library.store import Library
 from organizer.library.store.errors import BusyError
 from organizer.web.jobs import Job

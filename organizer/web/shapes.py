@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from organizer.errors import OrganizerError
 from organizer.library.genres.slots import slotted_genres
-from organizer.library.seen import stamp_revision, track_stamps
+from organizer.library.labels.seen import stamp_revision, track_stamps
 from organizer.library.store import Library
 from organizer.library.tagging.report import Skipped
 from organizer.library.tracks import Track, tracks_with

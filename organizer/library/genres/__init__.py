@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import select
 
-from organizer.arguments import listed
+from organizer.arguments import public
 from organizer.errors import OrganizerError
 from organizer.genre_names import single_name
 from organizer.library.store import Library, among
@@ -29,6 +29,7 @@ class GenreCount:
     parent: str | None = None
 
 
+@public
 def list_genres(library: Library, method: str | None = None) -> list[GenreCount]:
     """Every genre with its numbers of labels and guesses, by name, each followed by its sub-genres."""
     guesses = current_guesses(library, method)
@@ -41,18 +42,21 @@ def list_genres(library: Library, method: str | None = None) -> list[GenreCount]
     return [GenreCount(name, counts[name], sure[name], unsure[name], parents[name]) for _, name, *_ in in_order]
 
 
+@public
 def rename_genre(library: Library, old: str, new: str) -> str:
     """Rename a genre or correct its spelling. Returns the new name."""
     with recorded(library, "genres") as step:
         return rename_within(step, old, new)
 
 
+@public
 def merge_genres(library: Library, sources: Sequence[str], into: str) -> int:
     """Move the labels and sub-genres of `sources` to a genre, which may be new. Returns how many labels moved."""
     with recorded(library, "genres") as step:
         return merge_within(step, sources, into)
 
 
+@public
 def nest_genres(library: Library, children: Sequence[str], parent: str | None) -> None:
     """Make genres sub-genres of `parent`, which may be new, or with None of nothing."""
     with recorded(library, "genres") as step:
@@ -72,7 +76,7 @@ def rename_within(step: Step, old: str, new: str) -> str:
 def merge_within(step: Step, sources: Sequence[str], into: str) -> int:
     tree = step.genres
     named = _find_all(tree, sources)
-    target = tree.rename(_ensure_one(tree, into).id, single_name(into.rpartition(">")[2]))
+    target = tree.rename(tree.ensure(into).id, single_name(into.rpartition(">")[2]))
     merged = {genre.id: genre for genre in named if genre.id != target.id}
 
     # The target takes the place of its outermost merged ancestor or, if it is new, of the genres that it is made of.
@@ -100,7 +104,7 @@ def merge_within(step: Step, sources: Sequence[str], into: str) -> int:
 
 def nest_within(step: Step, children: Sequence[str], parent: str | None) -> None:
     nested = _find_all(step.genres, children)
-    above = None if parent is None else _ensure_one(step.genres, parent)
+    above = None if parent is None else step.genres.ensure(parent)
     for child in nested:
         step.genres.nest(child.id, above.id if above else None)
     step.description = f"Moved {_names(nested)} {f'under {above.name}' if above else 'to the top'}."
@@ -116,13 +120,9 @@ def _pass_names(step: Step, genres: Sequence[Genre], heir: int) -> None:
 
 
 def _find_all(tree: GenreTree, names: Sequence[str]) -> list[Genre]:
-    if not (names := listed(names)):
+    if not names:
         raise OrganizerError("Name at least one genre.")
     return list(dict.fromkeys(map(tree.find, names)))
-
-
-def _ensure_one(tree: GenreTree, typed: str) -> Genre:
-    return tree.ensure(typed if isinstance(typed, str) else single_name(typed))
 
 
 def _has_labels(step: Step, genre_id: int) -> bool:

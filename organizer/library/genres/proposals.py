@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
+from organizer.arguments import public
 from organizer.genre_names import spelling_key
 from organizer.library.store import Library
 from organizer.library.store.genre_table import GenreTree, label_counts
@@ -32,6 +33,7 @@ class Proposal:
         return shlex.join(["organizer", "genres", self.action, *names])
 
 
+@public
 def propose_changes(library: Library) -> list[Proposal]:
     """At most one proposal for each genre, and none for two that are parent and child already."""
     with library.read() as db:

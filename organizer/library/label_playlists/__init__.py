@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import Connection
 
-from organizer.arguments import explains_os_errors, listed, path_text
+from organizer.arguments import listed, path_text, public
 from organizer.errors import OrganizerError, did_you_mean
 from organizer.genre_names import MOST_PER_TRACK
 from organizer.library.label_playlists.files import read_playlists
@@ -55,7 +55,7 @@ class PlaylistReport(LabelReport):
     preview: PlaylistPreview = field(default_factory=PlaylistPreview)
 
 
-@explains_os_errors
+@public
 def preview_playlists(
     library: Library, paths: AnyPath | Iterable[AnyPath], only: str | Iterable[str] = (), *, encoding: str | None = None
 ) -> PlaylistPreview:
@@ -76,6 +76,7 @@ def preview_playlists(
     return preview
 
 
+@public
 def label_from_playlists(
     library: Library,
     paths: AnyPath | Iterable[AnyPath],

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from organizer.arguments import explains_os_errors
+from organizer.arguments import public
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists import m3u, moves, own, rekordbox, remembered, serato, styles
@@ -26,7 +26,7 @@ from organizer.settings import PlaylistSettings
 _LOCK_SECONDS = 60
 
 
-@explains_os_errors
+@public
 def export_playlists(
     library: Library,
     folder: AnyPath,
@@ -50,6 +50,7 @@ def export_playlists(
     return _start(library, _to_folder(library, styles.absolute(folder), by, selection, method, style), remember)
 
 
+@public
 def push_playlists(
     library: Library,
     url: str,
@@ -70,6 +71,7 @@ def push_playlists(
     return _start(library, export, remember, password)
 
 
+@public
 def refresh_exports(
     library: Library, *, folder: AnyPath | None = None, mood: bool = False, method: str | None = None
 ) -> list[Export]:
@@ -130,7 +132,7 @@ def _to_folder(
     return RememberedExport(destination, by, selection, method, style, plain=plain)
 
 
-@explains_os_errors
+@public
 def write_playlist(library: Library, path: AnyPath, tracks: Iterable[Track]) -> m3u.Rendered:
     """Write any tracks as one M3U playlist, with paths as in the settings. A file is replaced only if it is ours."""
     parent, name = os.path.split(styles.absolute(path))
@@ -177,7 +179,7 @@ def _choose(library: Library, export: RememberedExport) -> Chosen:
     return choose(library, export.by, export.selection, include_unsure=include_unsure, method=export.method)
 
 
-@explains_os_errors
+@public
 def _carry_out(library: Library, export: RememberedExport, password: str | None = None) -> Export:
     report = Export(export.destination)
     with library.read() as db:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import path_text, public
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists import m3u, rekordbox, serato
 from organizer.library.playlists.folder import digest
@@ -20,7 +20,7 @@ _HEAD_BYTES = 4096  # The signature of a crate or an XML file lies well within t
 _LARGEST = 256 << 20  # More than the playlist of a million tracks.
 
 
-@explains_os_errors
+@public
 def is_own_export(library: Library, path: AnyPath) -> bool:
     """Whether this M3U, crate or Rekordbox XML file is one that we exported, even if copied, renamed or edited."""
     file = Path(os.path.abspath(os.path.expanduser(path_text(path))))

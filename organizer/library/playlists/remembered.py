@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from organizer.arguments import path_text
+from organizer.arguments import path_text, public
 from organizer.errors import OrganizerError
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists.selection import By, Selection
@@ -59,6 +59,7 @@ class RememberedExport:
         return {"format": self.format, "summary": self.summary} | asdict(self)
 
 
+@public
 def list_exports(library: Library) -> list[RememberedExport]:
     """The oldest first."""
     with library.read() as db:
@@ -88,6 +89,7 @@ def remember(library: Library, export: RememberedExport) -> int:
         return db.execute(exports.insert().prefix_with("OR REPLACE").values(row)).lastrowid
 
 
+@public
 def forget_export(library: Library, which: int | AnyPath) -> list[RememberedExport]:
     """Stop refreshing the export with this number, or all those to this folder or server. Their playlists stay."""
     text = str(which) if isinstance(which, int) else path_text(which)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from organizer.arguments import one_of, whole_number
+from organizer.arguments import one_of, public, whole_number
 from organizer.errors import OrganizerError
 from organizer.learn.learner import Learner
 from organizer.learn.overlaps import find_overlaps
@@ -110,6 +110,7 @@ def _learn(library: Library, db: Connection, analysed: AnalysedTracks, method: s
     return Learned(analysed, names, training, learner.guess(training, others))
 
 
+@public
 def guess_genres(library: Library, method: str | None = None) -> Guesses:
     analysed, names, training, verdict = current_verdict(library, method)
     here = slice(None) if analysed.present.all() else analysed.present
@@ -167,6 +168,7 @@ def genre_overlaps(library: Library, method: str | None = None) -> list[GenreOve
     ]
 
 
+@public
 def explain(library: Library, track_id: int, count: int = 5) -> list[tuple[int, float]]:
     """The labelled tracks that speak most for a track's guess, as (track id, share of all that speaks for it).
 

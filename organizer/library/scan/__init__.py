@@ -18,7 +18,7 @@ from organizer.analysis import passes
 from organizer.analysis.encoder_files import load_model, locate
 from organizer.analysis.examine import Finding, examine
 from organizer.analysis.workers import Runner, Workers, usable_cores
-from organizer.arguments import explains_os_errors, listed, one_of, path_text
+from organizer.arguments import listed, one_of, path_text, public
 from organizer.library.encoders import choose_encoders, lacking
 from organizer.library.lookup.paths import AnyPath, at_or_under, enclosing
 from organizer.library.scan.catalogue import Catalogue, save_analyses
@@ -51,7 +51,7 @@ class ScanReport:
     stopped: bool = False
 
 
-@explains_os_errors
+@public
 def scan(
     library: Library,
     folders: AnyPath | Iterable[AnyPath] = (),

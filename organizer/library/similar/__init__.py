@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from organizer.arguments import one_of, track_id_list, whole_number
+from organizer.arguments import one_of, public, track_id_list, whole_number
 from organizer.errors import OrganizerError
 from organizer.features.packing import Field
 from organizer.library.predict.analysed import AnalysedTracks, load_analysed, read_field
@@ -65,6 +65,7 @@ def _rows_of(analysed: AnalysedTracks, track_ids: Iterable[int]) -> NDArray[np.i
     return np.searchsorted(analysed.ids, ids)
 
 
+@public
 def distances(
     library: Library,
     measure: str,
@@ -90,6 +91,7 @@ def distances(
     return matrix
 
 
+@public
 def similar_tracks(library: Library, track_id: int, count: int, measure: str | None = None) -> list[tuple[int, float]]:
     """The nearest tracks that are not missing, as (track id, distance). Without a `measure`, by all of them."""
     count = whole_number("count", count)

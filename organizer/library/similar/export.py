@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.arguments import explains_os_errors, one_of, path_text
+from organizer.arguments import one_of, path_text, public
 from organizer.errors import OrganizerError
 from organizer.genre_names import NONE
 from organizer.library.lookup.paths import AnyPath
@@ -19,7 +19,7 @@ MAX_MATRIX_TRACKS = 10_000  # 400 MB
 MAX_EMD_TRACKS = 2000  # two million pairs, about a quarter of an hour
 
 
-@explains_os_errors
+@public
 def export_features(
     library: Library,
     path: AnyPath,

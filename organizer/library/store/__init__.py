@@ -12,7 +12,7 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Connection, NullPool, QueuePool, Table, create_engine, event, func, select
 from sqlalchemy.exc import DBAPIError
 
-from organizer.arguments import explains_os_errors, path_text
+from organizer.arguments import path_text, public
 from organizer.library.store import schema
 from organizer.library.store.errors import BusyError, LibraryError
 from organizer.library.store.files import BUSY_SECONDS, connect, is_read_only, unlock_log_files
@@ -30,10 +30,8 @@ Progress = Callable[[int, int], None]
 class Library:
     """One SQLite file, created or migrated as needed. Threads may share an instance, and processes the file."""
 
-    @explains_os_errors
+    @public
     def __init__(self, path: str | os.PathLike[str], settings: Settings | None = None) -> None:
-        if not isinstance(settings, Settings | None):
-            raise LibraryError("The settings must come from load_settings or parse_settings in organizer.settings.")
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise LibraryError(f"This Python has SQLite {sqlite3.sqlite_version}, and a library needs 3.24 or newer.")
         self.path = Path(os.path.realpath(os.path.expanduser(path_text(path))))

@@ -11,6 +11,7 @@ from functools import partial
 
 from sqlalchemy import Connection, func, select
 
+from organizer.arguments import public
 from organizer.audio.tags import TagError, Tags
 from organizer.audio.tags.atomic import check_replaceable
 from organizer.audio.tags.errors import FileChanged
@@ -79,6 +80,7 @@ class Plan:
     stamp: list[int] = field(default_factory=list)
 
 
+@public
 def plan_tags(
     library: Library,
     filter: TrackFilter | None = None,
@@ -193,6 +195,7 @@ def _check_files(library: Library, changes: list[Change], plan: Plan, *, look_in
             )
 
 
+@public
 def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *, refuse_stale: bool = False) -> Report:
     """Carry out a plan as one run for `undo_last`. A file that has changed since the plan is left alone.
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from organizer import __version__
-from organizer.arguments import listed, one_of, path_text, track_id_list, whole_number
+from organizer.arguments import listed, one_of, path_text, public, track_id_list, whole_number
 from organizer.errors import OrganizerError
 from organizer.library.lookup.locate import ids_at
 from organizer.library.lookup.names import with_album, with_artist, with_artist_part, with_words
@@ -88,9 +88,9 @@ class TrackFilter:
         whole_number("offset", self.offset)
 
 
+@public
 def list_tracks(library: Library, filter: TrackFilter | None = None, method: str | None = None) -> list[Track]:
-    if not isinstance(filter := filter or TrackFilter(), TrackFilter):
-        raise OrganizerError(f"Tracks are chosen with a TrackFilter, not {filter!r}.")
+    filter = filter or TrackFilter()
     guesses = current_guesses(library, method)
     with library.read() as db:
         page = tracks_with(db, chosen_ids(db, filter, guesses)[filter.offset :][: filter.limit], guesses)
@@ -142,6 +142,7 @@ def tracks_with(db: Connection, ids: Sequence[int] | NDArray[np.int64], guesses:
     return page
 
 
+@public
 def find_track(library: Library, path: AnyPath, method: str | None = None) -> Track:
     """The track at `path`. Raises OrganizerError if there is none."""
     return list_tracks(library, TrackFilter(ids=[track_id_at(library, path)], missing=None), method)[0]

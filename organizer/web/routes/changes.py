@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from organizer.errors import OrganizerError
 from organizer.library.history import find_entry, list_history, undo_step
 from organizer.library.labels import Label, remove_within, store_labels
-from organizer.library.late_tracks import Scope, await_late_tracks
+from organizer.library.labels.late_tracks import Scope, await_late_tracks
+from organizer.library.labels.seen import require_genre, require_seen, track_stamps
 from organizer.library.lookup.replaced import refuse_replaced
 from organizer.library.overview import label_totals
 from organizer.library.ratings import store_ratings
-from organizer.library.seen import require_genre, require_seen, track_stamps
 from organizer.library.store.genre_table import GenreTree
 from organizer.library.store.steps import recorded
 from organizer.text import plural
@@ -27,7 +27,7 @@ router = APIRouter()
 
 class Change(BaseModel):
     tracks: list[TrackId] = []  # chosen one by one
-    seen: dict[TrackId, str] = {}  # their stamps; see `organizer.library.seen`
+    seen: dict[TrackId, str] = {}  # their stamps; see `organizer.library.labels.seen`
 
 
 class Labelling(Change):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel
 
-from organizer.library.seen import StaleView
+from organizer.library.labels.seen import StaleView
 from organizer.library.tagging import Plan, plan_stamp, plan_tags, write_tags
 from organizer.library.undo import run_to_undo, undo_run
 from organizer.web.jobs import Job

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body
 
 from organizer.library.genres import merge_within, nest_within, rename_within
 from organizer.library.genres.slots import set_digit
-from organizer.library.seen import require_genre
+from organizer.library.labels.seen import require_genre
 from organizer.library.store.steps import Step, recorded
 from organizer.web.session import Current
 from organizer.web.shapes import SeenGenre

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from organizer.library.labels import read_labels
-from organizer.library.late_tracks import Scope, tracks_in
+from organizer.library.labels.late_tracks import Scope, tracks_in
 from organizer.library.overview import first_unlabelled
 from organizer.web.session import Current
 from organizer.web.shapes import SomeIds, TrackId, describe_tracks

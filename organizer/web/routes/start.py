@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from organizer.library.adopt import adopt_tags, preview_adoption
+from organizer.library.labels.seen import StaleView
 from organizer.library.lookup.paths import known_folders
 from organizer.library.overview import missing_total
-from organizer.library.seen import StaleView
 from organizer.text import plural, printable
 from organizer.web.session import Current
 from organizer.web.shapes import shown, troubles, whole_path

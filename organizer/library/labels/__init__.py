@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Self, get_args
 
 from sqlalchemy import Connection
 
-from organizer.arguments import listed, one_of, track_id_list
+from organizer.arguments import one_of, public, track_id_list
 from organizer.errors import OrganizerError
 from organizer.genre_names import MOST_PER_TRACK, NONE, parse_label
 from organizer.library.lookup.choose import choose_tracks
@@ -59,6 +59,7 @@ class LabelReport:
         return self.added + self.changed + self.unchanged
 
 
+@public
 def label_tracks(
     library: Library,
     track_ids: Iterable[int],
@@ -69,10 +70,11 @@ def label_tracks(
     add: bool = False,
 ) -> LabelReport:
     """`genre` is typed as on the command line. See `store_labels` for `replace` and `add`."""
-    wanted = dict.fromkeys(track_id_list(track_ids), Label.parse(genre, origin))
+    wanted = dict.fromkeys(track_ids, Label.parse(genre, origin))
     return apply_labels(library, wanted, replace=replace, add=add)
 
 
+@public
 def label_paths(
     library: Library,
     genre: str,
@@ -86,17 +88,19 @@ def label_paths(
     """Label files and folders, or an artist or album, or the tracks of that artist or album among those paths."""
     own, group = Label.parse(genre, "track"), Label.parse(genre, "group")
     with recorded(library, "labels") as step:
-        chosen = choose_tracks(step.db, listed(paths), artist, album)
+        chosen = choose_tracks(step.db, paths, artist, album)
         wanted = {id_: own if singly else group for id_, singly in chosen.items()}
         report = store_labels(step, wanted, replace=replace, add=add)
     report.step = step.number
     return report
 
 
+@public
 def unlabel_tracks(library: Library, track_ids: Iterable[int]) -> LabelReport:
-    return set_labels(library, dict.fromkeys(track_id_list(track_ids)))
+    return set_labels(library, dict.fromkeys(track_ids))
 
 
+@public
 def unlabel_paths(
     library: Library,
     paths: Sequence[AnyPath] = (),
@@ -107,9 +111,6 @@ def unlabel_paths(
     origin: Origin | None = None,
 ) -> int:
     """Remove the labels that meet all the conditions given, or with `genre` that genre from them. Returns how many."""
-    paths = listed(paths)
-    if origin is not None:
-        one_of("origin", origin, get_args(Origin))
     with recorded(library, "labels") as step:
         everywhere = not paths and artist is None and album is None and (origin or genre is not None)
         chosen = None if everywhere else choose_tracks(step.db, paths, artist, album)
@@ -133,9 +134,10 @@ def remove_within(
     return len(wanted)
 
 
+@public
 def set_labels(library: Library, wanted: Mapping[int, Label | None]) -> LabelReport:
     """Make these tracks' labels exactly so, all or none. None removes a label."""
-    if not isinstance(wanted, Mapping) or not all(isinstance(each, Label | None) for each in wanted.values()):
+    if not all(isinstance(each, Label | None) for each in wanted.values()):
         raise OrganizerError("set_labels takes a Label or None for each track id, such as a report's `previous`.")
     return apply_labels(library, dict(zip(track_id_list(wanted), wanted.values(), strict=True)), exact=True)
 
