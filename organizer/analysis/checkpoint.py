@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
+import google_crc32c
 import numpy as np
 from numpy.typing import NDArray
 
 _FOOTER_BYTES = 48
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 # Field numbers in BundleEntryProto, TensorShapeProto and its Dim.
-_TYPE, _SHAPE, _OFFSET, _DIMENSION, _LENGTH = 1, 2, 4, 2, 1
+_TYPE, _SHAPE, _OFFSET, _CHECKSUM, _DIMENSION, _LENGTH = 1, 2, 4, 6, 2, 1
 _FLOAT32 = 1
 
 
@@ -51,6 +52,12 @@ def _entries(table: bytes, handle: BytesIO) -> Iterator[tuple[bytes, bytes]]:
         yield key, stream.read(length)
 
 
+def checksum(data: bytes) -> bytes:
+    """CRC-32C, rotated and offset as LevelDB stores it."""
+    crc = google_crc32c.value(data)
+    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+
+
 def read_checkpoint(index: bytes, data: bytes) -> dict[str, NDArray[np.float32]]:
     """Raises ValueError if either file is damaged."""
     if not index.endswith(_MAGIC):
@@ -65,6 +72,8 @@ def read_checkpoint(index: bytes, data: bytes) -> dict[str, NDArray[np.float32]]
                 if name and entry[_TYPE] == [_FLOAT32]:  # the entry without a name is a header
                     shape = [sum(_fields(each)[_LENGTH]) for each in _fields(entry[_SHAPE][0])[_DIMENSION]]
                     values = np.frombuffer(data, "<f4", int(np.prod(shape)), sum(entry[_OFFSET]))
+                    if entry[_CHECKSUM] != [checksum(values.tobytes())]:
+                        raise ValueError("a tensor differs from its checksum")
                     tensors[name.decode()] = values.reshape(shape)
     except (ValueError, TypeError, IndexError, OverflowError) as error:
         raise ValueError("the checkpoint is damaged or incomplete") from error

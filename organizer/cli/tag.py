@@ -20,7 +20,7 @@ _LEFT_OUT = {
     ("genre", "ADOPTED"): "the label came from the file's own tag. Label the track yourself to have it written.",
     ("genre", "UNDONE"): "the last write was undone. 'organizer tag --write' would write it again.",
     ("genre", "NO_GENRE"): "the label is 'none of my genres'.",
-    ("genre", "NOTHING"): "there is no label or guess. 'organizer status' tells the next step.",
+    ("genre", "NOTHING"): "there is no label or guess, or the guess is 'none of my genres'. See 'organizer status'.",
     ("mood", "UNSURE"): "the mood is unsure. More ratings, or --all, would include them.",
     ("mood", "THEIRS"): "the file has somebody else's mood. --overwrite would replace it.",
     ("mood", "UNDONE"): "the last write of a mood was undone. 'organizer tag --mood --write' would write it again.",

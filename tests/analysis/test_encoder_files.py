@@ -82,3 +82,9 @@ def test_a_faulty_model_is_refused_with_its_path_and_the_cause(tmp_path, spoil, 
     with pytest.raises(OrganizerError, match=message) as refusal:
         load(folder)
     assert str(folder) in str(refusal.value)
+
+
+def test_a_checkpoint_whose_download_broke_off_in_a_file_of_full_size_is_refused():
+    index, data = checkpoint(musicnn_weights(0))
+    with pytest.raises(ValueError, match="damaged or incomplete"):
+        read_checkpoint(index, data[: len(data) // 2].ljust(len(data), b"\0"))

@@ -5,6 +5,8 @@ import zipfile
 import numpy as np
 from safetensors.numpy import save_file
 
+from organizer.analysis.checkpoint import checksum
+
 
 def whisper_weights(seed=0):
     shapes = {"conv1": (64, 80, 3), "conv2": (128, 64, 3)}
@@ -61,12 +63,14 @@ def _block(entries):
 
 
 def checkpoint(tensors):
-    """The index and the data of a TensorFlow checkpoint, without checksums."""
+    """The index and the data of a TensorFlow checkpoint, with checksums of the tensors only."""
     entries, data = [(b"", b"\x08\x01")], b""
     for name, values in sorted(tensors.items()):
         shape = b"".join(_varints(0x12, len(size)) + size for size in (_varints(8, n) for n in values.shape))
         place = _varints(0x20, len(data)) * bool(data) + _varints(0x28, values.nbytes)
-        entries.append((name.encode(), _varints(8, 1, 0x12, len(shape)) + shape + place + b"\x35" + bytes(4)))
+        entries.append(
+            (name.encode(), _varints(8, 1, 0x12, len(shape)) + shape + place + b"\x35" + checksum(values.tobytes()))
+        )
         data += values.tobytes()
     table, handles = b"", []
     for part in (entries[:9], entries[9:]):
