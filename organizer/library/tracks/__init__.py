@@ -231,7 +231,7 @@ def _choose(assigned: AssignedGenres, filter: TrackFilter) -> NDArray[np.intp]:
     if filter.order == "surest":
         return chosen[np.lexsort((-assigned.confidence[chosen], assigned.source[chosen] != LABEL))]
     if filter.order == "least-sure":
-        return chosen[np.argsort(assigned.confidence[chosen], kind="stable")]
+        return chosen[np.argsort(np.where(assigned.none, 1, assigned.confidence)[chosen], kind="stable")]
     return chosen
 
 
