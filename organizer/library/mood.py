@@ -15,7 +15,6 @@ from organizer.analysis import passes
 from organizer.arguments import public
 from organizer.errors import OrganizerError
 from organizer.learn.mood import CENTRE, blend_with_neighbours, regions, spread_ratings, word_confidence
-from organizer.library.predict.analysed import digest
 from organizer.library.store import Library, derived, revisions
 from organizer.library.store.schema import ratings
 from organizer.text import fold
@@ -93,7 +92,7 @@ def estimate_moods(library: Library) -> Moods | None:
         counters = revisions(db)
         versions = [__version__, _RECIPE, *(passes.version(kind, settings) for kind in ("sound", "deep", "marsyas"))]
         choices = settings.learn.features, settings.learn.measures, settings.mood.kernel
-        stamp = digest(counters["tracks"], counters["ratings"], versions, choices)
+        stamp = derived.digest(counters["tracks"], counters["ratings"], versions, choices)
 
         def estimate(_old: derived.Arrays) -> derived.Arrays:
             given = db.execute(select(ratings)).all()

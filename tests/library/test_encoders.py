@@ -117,7 +117,7 @@ def test_slips_in_the_arguments_of_scan(scanned, music):
     assert scan(scanned, str(music)).folders == scan(scanned, music).folders == [str(music)]
     with pytest.raises(OrganizerError, match="Did you mean 'deep'"):
         scan(scanned, kinds=["depe"])
-    with pytest.raises(OrganizerError, match="not a path"):
+    with pytest.raises(OrganizerError, match="takes a path"):
         scan(scanned, [music], models=[3])
 
 

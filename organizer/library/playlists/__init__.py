@@ -146,8 +146,6 @@ def write_playlist(library: Library, path: AnyPath, tracks: Iterable[Track]) -> 
 
 
 def _checked(selection: Selection | None) -> Selection:
-    if not isinstance(selection, Selection | None):
-        raise OrganizerError(f"The selection must be a Selection, not {selection!r}.")
     return (selection or Selection()).checked()
 
 

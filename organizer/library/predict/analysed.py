@@ -1,6 +1,5 @@
 """Read stored analyses, and know cheaply which tracks have one."""
 
-import hashlib
 import json
 import zlib
 from collections.abc import Iterator
@@ -19,9 +18,6 @@ from organizer.library.store import Library, among, derived, revisions
 from organizer.library.store.encoder_choice import read_choice
 from organizer.library.store.schema import analyses, track_changes, tracks
 from organizer.similarity.measures import Encoded
-
-# Raise this with any change to how the geometry, the graph or the kernel is computed or stored.
-RECIPE = 4
 
 _CHUNK = 500  # Unpacked, this many records take 17 MB.
 
@@ -42,13 +38,6 @@ class AnalysedTracks:
     albums: NDArray
     artists: NDArray
     presumed: NDArray
-
-
-def digest(*parts: object) -> str:
-    hashed = hashlib.blake2b(digest_size=16)
-    for part in (RECIPE, *parts):
-        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
-    return hashed.hexdigest()
 
 
 def _current(library: Library, kind: str) -> ColumnElement[bool]:
@@ -81,7 +70,9 @@ class LibrarySnapshot(Library):
 def load_analysed(library: Library, db: Connection) -> AnalysedTracks:
     if isinstance(library, LibrarySnapshot) and library.held_analysed:
         return library.held_analysed
-    stamp = digest(revisions(db)["tracks"], [passes.version(kind, library.settings) for kind in ("sound", "deep")])
+    stamp = derived.digest(
+        revisions(db)["tracks"], [passes.version(kind, library.settings) for kind in ("sound", "deep")]
+    )
 
     def unpack_tracks(stored: derived.Arrays) -> AnalysedTracks:
         return AnalysedTracks(*(stored[each.name] for each in fields(AnalysedTracks)))
@@ -96,7 +87,7 @@ def _update(library: Library, db: Connection, old: derived.Arrays) -> derived.Ar
     encoders = [(each.kind, each.architecture) for each in read_choice(db).in_use]
     kinds = ["sound", *(kind for kind, _ in encoders)]
     versions = [passes.version(kind, library.settings) for kind in kinds]
-    if old.get("recipe") == digest(versions) and len(old["ids"]) > SMALL:
+    if old.get("recipe") == derived.digest(versions) and len(old["ids"]) > SMALL:
         changed = select(track_changes.c.track_id).where(track_changes.c.revision >= int(old["revision"]))
         found = _read_tracks(library, db, kinds, changed)
         others = db.scalar(select(func.json_group_array(tracks.c.id)).where(tracks.c.id.not_in(changed)))
@@ -114,7 +105,7 @@ def _update(library: Library, db: Connection, old: derived.Arrays) -> derived.Ar
         "sounds": found["recordings"] + (reached[:, counted] * marks).sum(axis=1, dtype=np.uint64),
         "deep": reached[:, counted].all(axis=1) & bool(len(counted)),
         "encoders": np.array([encoders[place] for place in counted], str).reshape(-1, 2),
-        "recipe": np.array(digest(versions)),
+        "recipe": np.array(derived.digest(versions)),
         "revision": np.array(revisions(db)["tracks"]),
     }
     return found | summary | relate(found["credits"])._asdict()

@@ -12,7 +12,7 @@ from organizer.learn.groups import Groups, family_numbers, likeness
 from organizer.learn.learner import Kernel, Learner, Sounds, reweighted
 from organizer.learn.manifold import FeatureMap, Manifold
 from organizer.learn.spread import SelfTrainingSample
-from organizer.library.predict.analysed import AnalysedTracks, digest, in_chunks
+from organizer.library.predict.analysed import AnalysedTracks, in_chunks
 from organizer.library.predict.changes import SMALL, find_changes
 from organizer.library.predict.space import features_for, space_of, space_stamp
 from organizer.library.store import Library, derived, revisions
@@ -109,7 +109,7 @@ class StoredLearner(Learner):
             else revisions(self._db)["tracks"]
         )
         factors = {measure: float(factor) for measure, factor in factors.items()}  # as they come back from the file
-        stamp = digest(sounds, analysed.albums, analysed.artists, analysed.presumed, factors)
+        stamp = derived.digest(sounds, analysed.albums, analysed.artists, analysed.presumed, factors)
 
         def unpack(stored: derived.Arrays) -> Kernel:
             groups = Groups(*(stored[each.name] for each in fields(Groups)))
@@ -124,7 +124,7 @@ class StoredLearner(Learner):
         space, analysed = space_of(self._library, self._db, self._analysed), self._analysed
         # The 388 values are scaled anew whenever a track changes.
         on_scan = self._library.settings.learn.features == "scan"
-        recipe = digest(space.fusion_stamp if on_scan else revisions(self._db)["tracks"], factors)
+        recipe = derived.digest(space.fusion_stamp if on_scan else revisions(self._db)["tracks"], factors)
         changes = find_changes(old, recipe, analysed.ids, _family_keys(analysed))
         if changes.afresh:
             manifold = self._fit(factors)

@@ -12,7 +12,6 @@ from organizer.errors import OrganizerError
 from organizer.features.layout import RECORD
 from organizer.library.predict.analysed import (
     AnalysedTracks,
-    digest,
     in_chunks,
     load_analysed,
     read_analyses,
@@ -87,7 +86,7 @@ def measures_in_use(library: Library, analysed: AnalysedTracks) -> list[str]:
 
 
 def space_stamp(library: Library, analysed: AnalysedTracks) -> str:
-    return digest(analysed.ids, analysed.sounds, measures_in_use(library, analysed))
+    return derived.digest(analysed.ids, analysed.sounds, measures_in_use(library, analysed))
 
 
 def load_space(library: Library) -> Space:
@@ -124,7 +123,7 @@ def embed(library: Library, db: Connection, ids: NDArray, fusion: Fusion) -> NDA
 def _update(library: Library, db: Connection, analysed: AnalysedTracks, old: derived.Arrays) -> derived.Arrays:
     """Place new and changed tracks among the others, or start again when much has changed."""
     measures, ids = measures_in_use(library, analysed), analysed.ids
-    changes = find_changes(old, digest(measures, analysed.encoders), ids, analysed.sounds)
+    changes = find_changes(old, derived.digest(measures, analysed.encoders), ids, analysed.sounds)
     width, new = EMD_SHORTLIST if measures == ["mfcc-emd"] else SHORTLIST, changes.rows
     if changes.afresh:
         fusion, fusion_stamp = fit_fusion(library, db, ids, measures), np.array(space_stamp(library, analysed))

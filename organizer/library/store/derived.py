@@ -4,6 +4,7 @@ Each has a stamp, which sums up all that it was computed from. A result is stale
 An array is stored as NAME/KEY, in parts that are each a .npy file of some of its rows.
 """
 
+import hashlib
 import io
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,7 +24,18 @@ from organizer.library.store.schema import derived
 Arrays = dict[str, NDArray[Any]]
 Result = TypeVar("Result")
 
+# Raise this with any change to how the vectors, the graph, the kernel or the guesses are computed or stored.
+RECIPE = 4
+
 _PART_BYTES = 1 << 20  # Small enough to rewrite for one new track, and large enough that their number costs nothing.
+
+
+def digest(*parts: object) -> str:
+    """A stamp for a result that was computed from these."""
+    hashed = hashlib.blake2b(digest_size=16)
+    for part in (RECIPE, *parts):
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return hashed.hexdigest()
 
 
 def current(

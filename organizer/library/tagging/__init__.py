@@ -201,8 +201,6 @@ def write_tags(library: Library, plan: Plan, progress: Progress | None = None, *
 
     If the last run was cut off and this one writes some of what that left, it becomes part of that run.
     """
-    if not isinstance(plan, Plan):
-        raise OrganizerError("write_tags takes the plan that plan_tags returns.")
     with exclusive(library):
         with library.read() as db:
             if refuse_stale and plan.stamp != plan_stamp(db):

@@ -174,7 +174,7 @@ def current_guesses(library: Library, method: str | None = None) -> GuessedGenre
         if (db.scalar(select(func.max(tracks.c.id))) or 0) < _LARGE:
             return guess()
         counters, choices = revisions(db), (library.settings.learn, library.settings.deep, read_choice(db))
-        stamp = repr((__version__, counters["tracks"], counters["labels"], method, choices))
+        stamp = derived.digest(__version__, counters["tracks"], counters["labels"], method, choices)
         return derived.current(
             library, db, "guesses", stamp, lambda old: guess().to_arrays(), GuessedGenres.from_arrays
         )

@@ -120,7 +120,7 @@ def test_paths_after_the_folder_are_a_filter(shelf, cli, out, monkeypatch):
     [
         ({"by": "genres"}, "Did you mean 'genre'"),
         ({"style": PlaylistSettings(format="pls")}, "no playlist format"),
-        ({"selection": "Jazz"}, "must be a Selection"),
+        ({"selection": "Jazz"}, "takes a Selection"),
         ({"selection": Selection(TrackFilter(genre="Jaz"))}, "Did you mean 'Jazz'"),
         ({"selection": Selection(TrackFilter(limit=0))}, "whole number"),
         ({"selection": Selection(word="Cross")}, "The moods are"),

@@ -14,7 +14,7 @@ const LEFT_OUT = {
   "genre unsure": "left out: the guess is unsure",
   "genre theirs": "left out: the file has a genre from elsewhere",
   "genre adopted": "left out: the label came from the file itself",
-  "genre nothing": "left out: no label or guess yet",
+  "genre nothing": "left out: no guess yet, or none of your genres",
   "genre no_genre": "left out: none of your genres",
   "mood unsure": "without a mood: it is unsure",
   "mood theirs": "without a new mood: the file has one from elsewhere",
