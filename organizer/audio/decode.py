@@ -29,6 +29,8 @@ WHOLE_SECONDS = 1200.0  # "whole tracks" still has to be bounded for a five-hour
 _SILENCE = 1e-4  # RMS, 80 dB under full scale
 _SPARE_WINDOWS = 60
 _WARM_UP_SECONDS = 0.1  # after a seek, MP3's bit reservoir and AAC's overlap are still empty
+# With this many planes or more, some builds of PyAV, also of 18.1, read past the last one and crash.
+_PLANES_IN_A_FRAME = 8
 _BAD_PACKETS = 200
 
 
@@ -166,6 +168,8 @@ class _Reader:
     @np.errstate(all="ignore")
     def _mono(self, frame: av.AudioFrame) -> Samples:
         channels, self.source_rate = frame.layout.nb_channels, frame.sample_rate
+        if frame.format.is_planar and channels >= _PLANES_IN_A_FRAME:
+            (frame,) = av.AudioResampler(frame.format.packed).resample(frame)
         raw = frame.to_ndarray()
         tracks = raw if frame.format.is_planar else raw.reshape(-1, channels).T
         full_scale = 1 if raw.dtype.kind == "f" else 2 ** (8 * raw.itemsize - 1)
