@@ -21,7 +21,7 @@ class Coefficients(NamedTuple):
     """Of the columns that the functions named below give."""
 
     best: tuple[float, ...] = (0.21, 0.48, 0.33, 0.68, -0.93, 0.41, -0.24)  # lead_columns
-    covered: tuple[float, ...] = (-0.02, -4.21, 10.42, 20.33)  # coverage_columns
+    covered: tuple[float, ...] = (-0.02, -4.21, 10.61, 20.33)  # coverage_columns
     known_if_covered: tuple[float, ...] = (3.92, 2.47, -0.46, -0.3)  # familiar_columns
     known_if_not: tuple[float, ...] = (-0.67, 1.99, 1.41, -0.45)  # familiar_columns
 
