@@ -21,6 +21,7 @@ from organizer.similarity.tempo import beat_peaks, steadiness
 # Chosen with benchmarks/accuracy.py. Those of "tempo" and "deep" are the most that a library gives them.
 WEIGHTS = {"descriptor": 0.94, "mfcc-emd": 0.02, "fluctuation": 0.02, "histogram": 0.02, "tempo": 0.15, "deep": 0.65}
 _SIZES = {"mfcc-emd": 48, "fluctuation": 24, "histogram": 24, "tempo": 32}  # dimensions
+_FEWEST_FOR_TEMPO = 2 * _SIZES["tempo"]  # With fewer tracks, its axes are those tracks' noise.
 _PLAIN = WEIGHTS.keys() - {"deep"}
 
 
@@ -102,7 +103,7 @@ class Fusion:
                 projections[measure] = fit_plain(raw_values(measure, records), _SIZES[measure])
         weights = {measure: WEIGHTS[measure] for measure in projections}
         if "tempo" in weights and len(weights) > 1:
-            weights["tempo"] *= steadiness(raw_values("tempo", records))
+            weights["tempo"] *= steadiness(raw_values("tempo", records)) * (len(records) >= _FEWEST_FOR_TEMPO)
             if not weights["tempo"]:
                 del weights["tempo"], projections["tempo"]
         if "deep" in measures:

@@ -86,7 +86,7 @@ def test_format_level_and_rate_do_not_decide(scanned, music):
     encode(music / "folk-a.flac", samples)
     encode(music / "folk-b.mp3", samples * 10 ** (-10 / 20))
     encode(music / "folk-c.wav", soxr.resample(samples, RATE, 8000), rate=8000)
-    label(scanned, music, 3)
+    label(scanned, music)
     scan(scanned)
     assert wrong(scanned) == []
     twins = {find_track(scanned, music / name).id for name in ("folk-b.mp3", "folk-c.wav")}
