@@ -32,5 +32,5 @@ def test_the_nearest_track_has_the_nearest_tempo():
 def test_tempo_counts_only_in_a_library_of_steady_beats():
     measures = ["fluctuation", "tempo"]
     assert list(Fusion.fit(measures, records_of([120, 130, 140] * 22), []).weights) == measures
-    assert Fusion.fit(measures, records_of([None, None, 140]), []).weights == {"fluctuation": 1}
+    assert Fusion.fit(measures, records_of([None, None, 140] * 22), []).weights == {"fluctuation": 1}
     assert list(Fusion.fit(measures, records_of([120, 130, 140]), []).weights) == ["fluctuation"]
