@@ -38,7 +38,7 @@ _COVERED_FROM, _COVERED_SLOPE = 0.5, 1.5
 _REACHING_ANSWERS = 15  # Fewer often missed a genre of the collections of docs/accuracy.md.
 _TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
 _UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
-_NONE_ALLOWANCE, _NONE_HALVED = 4.0, 10  # log odds and labels; set with the habit 'wanted'
+_NONE_ALLOWANCE, _NONE_HALVED = 9.0, 4  # log odds and labels; set with the habit "wanted", from ten answers on
 
 _SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 31), np.geomspace(0.05, 2.5, 31))
 _SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much the collections of docs/accuracy.md differ in them
