@@ -1,9 +1,8 @@
-"""Replace the genre and mood of an MP4 file: in iTunes' item list, and wherever else the file has them."""
+"""Replace the genre and mood of an MP4 file: in iTunes' item list, which then is the only place that has them."""
 
 import struct
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from organizer.audio.tags import atoms
 from organizer.audio.tags.atoms import ITUNES_PATH, Atom, TagList, children
@@ -15,8 +14,6 @@ from organizer.audio.tags.genre_codes import NAMES
 _ITUNES = b"com.apple.iTunes"
 # The atoms that lead to tables of positions in the file.
 _CONTAINERS = {b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf", b"mfra"}
-# ISO 639 "und", packed. In QuickTime it also says that the text is UTF-8.
-_NO_LANGUAGE = b"\x55\xc4"
 
 # By how much the last atom of each path grows.
 _Growth = Counter[tuple[Atom, ...]]
@@ -45,9 +42,10 @@ def edit_mp4(edit: Edit, start: int, carried: Carried) -> None:
 
     for tags in atoms.tag_lists(edit.file, path[:2]):
         before = edit.growth
-        # Of the list above, only the items with QuickTime's numbered keys are left.
-        done = tags.path == path and path[-1].name == b"ilst"
-        _edit_other_list(edit, tags, [item for item in tags.items if not done or item.name.startswith(b"\0")])
+        if tags.path == path and path[-1].name == b"ilst":  # Only its items with QuickTime's numbered keys are left.
+            _clear(edit, "keys", tags._replace(items=[item for item in tags.items if item.name.startswith(b"\0")]))
+        else:
+            _clear(edit, b"/".join(atom.name for atom in tags.path).decode(), tags)
         growth[tags.path] += edit.growth - before
     _make_room(edit, growth)
 
@@ -80,24 +78,17 @@ def _itunes_entry(edit: Edit, item: Atom) -> Entry:
     return Entry(raw, named.get(b"name", b"").decode("latin-1").lower(), decoded(value))
 
 
-def _edit_other_list(edit: Edit, tags: TagList, items: list[Atom]) -> None:
-    """Leave no stale value. Each item keeps its place and its form."""
-    for item in items:
-        if (field := atoms.text_field(tags, item)) in edit.values:
-            entry = Entry(edit.read(item.start, item.end), field, atoms.item_text(edit.file, tags, item))
-            listed = tags.path[-1].name == b"ilst" or atoms.holds_data_atoms(edit.file, item)
-            make = partial(_other_item, item.name, listed)
-            new = edit.renew(f"quicktime {item.name.hex()}", [entry], make, main=False, takes_lists=False, is_new=True)
-            edit.replace(item.start, item.end, b"".join(new))
-
-
-def _other_item(name: bytes, listed: bool, field: str, texts: Sequence[str]) -> list[bytes]:
-    text = texts[0].encode()
-    if listed:
-        return [atoms.atom(name, _data_atoms(texts))]
-    if name == b"gnre":
-        return [atoms.atom(name, bytes(4) + _NO_LANGUAGE + text + b"\0")]
-    return [atoms.atom(name, len(text).to_bytes(2) + _NO_LANGUAGE + text)]
+def _clear(edit: Edit, place: str, tags: TagList) -> None:
+    """Take the fields out of another list, or put back what it had. FFmpeg 9.1 would show a second copy twice."""
+    fields = {item: field for item in tags.items if (field := atoms.text_field(tags, item)) in edit.values}
+    entries = [
+        Entry(edit.read(item.start, item.end), field, atoms.item_text(edit.file, tags, item))
+        for item, field in fields.items()
+    ]
+    at = atoms.first_child_at(edit.file, tags.path[-1])
+    edit.replace(at, at, b"".join(edit.renew(place, entries, lambda *_: [], main=False, is_new=True)))
+    for item in fields:
+        edit.replace(item.start, item.end, b"")
 
 
 def _make_room(edit: Edit, growth: _Growth) -> None:

@@ -21,7 +21,8 @@ def check_all_ways(path, before):
     assert read_tags(str(path)) == before
     staged = write(path, genre=["Drüm & Бass", "Dub"], mood="Calm", overwrite=())
     assert b"Old" not in path.read_bytes() and read_tags(str(path)).genre == "Drüm & Бass; Dub"
-    assert ffmpeg_tags(path)["genre"].startswith("Drüm & Бass")
+    # Older FFmpegs show the first of several values, and newer ones join them.
+    assert ffmpeg_tags(path)["genre"] in ("Drüm & Бass", "Drüm & Бass;Dub", "Drüm & Бass; Dub")
     assert ffmpeg_tags(path).items() >= {key: text for key, text in named.items() if "genre" not in key}.items()
     assert (samples(path), audio_id(str(path))) == (sound, identity)
     restored = write(path, fields=staged.old_fields, overwrite=())
