@@ -63,6 +63,9 @@ def labellings(collection: Collection, learner: Learner, seed: int) -> Iterator[
     drawn += [(habit, first_labels(collection, habit, seed + 1000)) for habit in ("even", "half")]
     drawn.append(("uneven", collection.draw(random.choice([2, 4, 8, 16], collection.genres), seed)))
     drawn.append(("all but one", collection.draw(random.permutation([0] + [6] * (collection.genres - 1)), seed)))
+    drawn.append(("ten of each", collection.draw(10, seed)))
+    half = random.permutation(collection.genres) < (collection.genres + 1) // 2
+    drawn += [(f"{habit}, in half", rows[half[truth[rows]]]) for habit, rows in drawn if habit in ("uneven", "artists")]
     for habit, rows in drawn:
         yield habit, TrainingLabels(rows, truth[rows])
     for habit, count in ("two+30", 30), ("asked50", 47):

@@ -20,25 +20,26 @@ from organizer.similarity.geometry import sample_rows
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give."""
 
-    best: tuple[float, ...] = (0.21, 0.48, 0.33, 0.68, -0.93, 0.41, -0.24)  # lead_columns
-    covered: tuple[float, ...] = (-0.02, -4.21, 10.61, 20.33)  # coverage_columns
-    known_if_covered: tuple[float, ...] = (3.92, 2.47, -0.46, -0.3)  # familiar_columns
-    known_if_not: tuple[float, ...] = (-0.67, 1.99, 1.41, -0.45)  # familiar_columns
+    best: tuple[float, ...] = (-0.52, 0.3, 0.43, 0.45, -0.78, 0.42, -0.19, 0.14, 0.28)  # lead_columns
+    covered: tuple[float, ...] = (-0.19, -3.64, 10.43, 31.56)  # coverage_columns
+    known_if_covered: tuple[float, ...] = (3.04, 1.92, -0.32, -0.41, 0.87, 0.54)  # familiar_columns
+    known_if_not: tuple[float, ...] = (-0.72, 1.17, 1.13, -0.63, 0.38, 0.24)  # familiar_columns
 
 
 # These were set with benchmarks/habits.py, so that nine written guesses in ten are right in every habit.
 # The surest guesses are written as long as their mean confidence reaches the first number, and none below the second.
-IF_COVERED, IF_NOT_COVERED = np.array([0.895, 0.76]), np.array([0.92, 0.85])
-CAUTION = 0.82  # deviations of the correction by which confidence is lowered for that
-# The mean allows for labels that were picked with a bias. Answers to our questions use up this much of that margin.
-_MARGIN, _FULL_ANSWERS = 0.02, 50
-# Wrongly trusting the labels harms files, and wrongly doubting them costs ten answers. So the log odds of coverage
-# must pass this, and count so many times over.
-_COVERED_FROM, _COVERED_SLOPE = 0.5, 1.5
+IF_COVERED, IF_NOT_COVERED = np.array([0.888, 0.745]), np.array([0.95, 0.83])
+CAUTION = 0.35  # deviations of the correction by which confidence is lowered for that
+# The more is written, the more harm a genre does that nobody labelled. So that mean rises by this much until this share
+# of the library is written. Answers to our questions would have met such a genre, and spare a part of the rise.
+_RISE, _RISEN_AT, _RISE_SPARED, _FULL_ANSWERS = 0.055, 0.6, 0.6, 50
+_LABELS_AN_ANSWER = 5  # so many labels that we did not ask for count as one answer
+_TRUST_FROM, _TRUST_SLOPE = -0.5, 1.15  # from the log odds of coverage to the weight of IF_COVERED
 _REACHING_ANSWERS = 15  # Fewer often missed a genre of the collections of docs/accuracy.md.
 _TOLERANCE = 0.004  # a misfit that does no harm, however many labels prove it
-_UNCHECKED_VOTE = 0.55  # A label that was not drawn by lot is usually a more typical track, and flatters.
-_NONE_ALLOWANCE, _NONE_HALVED = 9.0, 4  # log odds and labels; set with the habit "wanted", from ten answers on
+_MOST_NOISE = 0.08  # that of about 15 labels; fewer, or a few whole artists, would excuse any misfit
+_UNCHECKED_VOTE = 0.35  # A label that was not drawn by lot is usually a more typical track, and flatters.
+_NONE_ALLOWANCE, _NONE_HALVED = 4.0, 10  # log odds and labels; set with the habit "wanted", from ten answers on
 
 _SHIFT, _TILT = np.meshgrid(np.linspace(-2.5, 2.5, 31), np.geomspace(0.05, 2.5, 31))
 _SHIFT_SCALE, _TILT_SCALE = 0.42, 0.21  # how much the collections of docs/accuracy.md differ in them
@@ -52,16 +53,17 @@ def sigmoid(x: NDArray | float) -> NDArray:
 
 def lead_columns(evidence: Evidence, traits: Traits) -> NDArray:
     ones = np.ones(len(evidence.lead))
-    return np.column_stack([ones, evidence.lead, np.outer(ones, traits), evidence.lead[:, 0] * traits.crude])
+    library = np.outer(ones, [traits.structure, traits.crude, traits.smallness])
+    return np.c_[ones, evidence.lead, library, evidence.lead[:, 0] * traits.crude, traits.genres[evidence.chosen]]
 
 
 def familiar_columns(found: Examination) -> NDArray:
-    return np.column_stack([np.ones(len(found.familiar)), found.familiar])
+    return np.c_[np.ones(len(found.familiar)), found.familiar, found.traits.genres[found.tracks.chosen]]
 
 
 def coverage_columns(found: Examination) -> NDArray:
     """Besides the misfit: answers to our questions reach all the music, and so do labels on most of it."""
-    labels, ratio = found.labels, found.misfit.distance / (found.misfit.noise + _TOLERANCE)
+    labels, ratio = found.labels, found.misfit.distance / (min(found.misfit.noise, _MOST_NOISE) + _TOLERANCE)
     answers = labels.asked.sum()
     # While answers keep naming new genres, more are to come (Good and Turing's estimate of their share).
     unseen = np.count_nonzero(labels.counts[labels.codes[labels.asked]] == 1) / (answers + 1)
@@ -132,32 +134,38 @@ def _allowance_for_none(labels: FlatLabels) -> float:
     return float(_NONE_ALLOWANCE * share / (1 + labels.none.sum() / _NONE_HALVED))
 
 
+def _blend(coverage: float, if_covered: NDArray, if_not: NDArray) -> NDArray:
+    return if_not + sigmoid(_TRUST_SLOPE * (coverage - _TRUST_FROM)) * (if_covered - if_not)
+
+
 class Assessment(NamedTuple):
-    """For each track, but for `covered` and `held_odds`."""
+    """For each track, but for `coverage` and `held_odds`."""
 
     odds: NDArray  # the log odds that its guess is the best of the labelled genres
     deviation: NDArray  # of those
     known: NDArray  # the chance that it is of a labelled genre
-    covered: float  # from 0 to 1, how far the labels are trusted to cover the library
+    coverage: float  # the log odds that the labels cover the library
     held_odds: NDArray
 
     @classmethod
     def of(cls, found: Examination, fitted: Coefficients) -> Self:
-        odds, held = (lead_columns(each, found.traits) @ fitted.best for each in (found.tracks, found.held.evidence))
+        # The coefficients are for one genre a track. With more, there are as many ways for a guess to be right.
+        ways = np.log(found.labels.counts.sum() / len(found.labels))
+        odds, held = (lead_columns(of, found.traits) @ fitted.best + ways for of in (found.tracks, found.held.evidence))
         (correction, shifts), familiar = _calibrate(found, held), familiar_columns(found)
-        covered = float(sigmoid(_COVERED_SLOPE * (coverage_columns(found) @ fitted.covered - _COVERED_FROM)))
-        known = covered * sigmoid(familiar @ fitted.known_if_covered)
-        known += (1 - covered) * sigmoid(familiar @ fitted.known_if_not)
+        coverage = float(coverage_columns(found) @ fitted.covered)
+        known = _blend(coverage, sigmoid(familiar @ fitted.known_if_covered), sigmoid(familiar @ fitted.known_if_not))
         shifts[1:] -= _allowance_for_none(found.labels)
         held = correction(held) + shifts[found.held.evidence.chosen]
-        return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, covered, held)
+        return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, coverage, held)
 
 
-def surest(chances: NDArray, counted: NDArray, covered: float = 1, answers: int = 0) -> NDArray[np.bool_]:
-    """Which of the guesses with these `chances` to write. The bar is set by those at the places `counted`."""
-
-    mean, least = covered * IF_COVERED + (1 - covered) * IF_NOT_COVERED
-    mean -= covered * _MARGIN * min(answers / _FULL_ANSWERS, 1) ** 2
-    ranked = -np.sort(-chances[counted])
-    enough = np.count_nonzero(np.cumsum(ranked - mean) >= 0)
-    return chances >= max(least, min(ranked[:enough].min(initial=mean), mean))
+def writing_bar(chances: NDArray, coverage: float, labels: FlatLabels) -> float:
+    """The least chance at which to write a guess. `chances` has a row for each track that might be written."""
+    mean, least = _blend(coverage, IF_COVERED, IF_NOT_COVERED)
+    answers = np.where(labels.asked, 1, 1 / _LABELS_AN_ANSWER).sum()
+    rise = _RISE * (1 - _RISE_SPARED * min(answers / _FULL_ANSWERS, 1) ** 2)
+    ranked = -np.sort(-chances, axis=None)
+    taken = np.arange(1, len(ranked) + 1)
+    enough = np.cumsum(ranked) / taken >= mean + rise * np.minimum(taken / (_RISEN_AT * len(chances) + 1), 1)
+    return float(max(least, ranked[enough].min(initial=mean + rise)))

@@ -18,6 +18,10 @@ from organizer.similarity.geometry import sample_rows
 
 _TRACKS_PER_AXIS = 6  # In a tiny library, the further directions each belong to a track or two.
 _KIN = 0.5  # the correlation of two tracks of one artist along these directions
+# Labels count as of one artist if one is among this share of the library that is nearest to the other. That finds
+# about a third of such pairs, so each stands for three.
+_NEAR, _NEAR_KIN = 0.01, 3 * _KIN
+_PAIRED, _PROBES = 200, 600  # labels, and tracks that show what is near; more would give no steadier figure
 _MOST_TRACKS = 4000  # labelled, and unlabelled; with more the noise is far below any misfit that matters
 _LABELS_COMPARED, _SUPPORTING = 48, 1000  # labels of a genre, and in all; more would give no steadier figures
 _CHUNK = 2048  # tracks whose features stay in the processor's cache
@@ -46,29 +50,55 @@ def nearest_mixture(points: NDArray) -> NDArray:
     return weights
 
 
-def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, unlabelled: NDArray) -> Misfit:
-    # A direction counts by how far its variance stands out from the next ones', and a little less than in proportion,
-    # so that the one largest genre does not drown all others.
-    count = min(AXES, max(1, len(manifold) // _TRACKS_PER_AXIS))
+def _telling_axes(sample: SelfTrainingSample, tracks: int) -> NDArray:
+    """A direction counts by how far its variance stands out from the next ones'.
+
+    It counts a little less than in proportion, so that the one largest genre does not drown all others.
+    """
+    count = min(AXES, max(1, tracks // _TRACKS_PER_AXIS))
     variances = sample.variances[:count]
     weights = (variances - sample.variances[count:].max(initial=0) + 1e-9) ** 0.75
-    axes = sample.axes[:, :count] * np.sqrt(weights / weights.sum() / variances)
+    return sample.axes[:, :count] * np.sqrt(weights / weights.sum() / variances)
+
+
+def _variance_of_mean(labelled: Manifold, weights: NDArray, sample: SelfTrainingSample) -> float:
+    """Of these labels, if one track's is 1.
+
+    People label whole albums. Where the files do not name them, it shows in labels that are each other's neighbours.
+    """
+    families = np.unique(labelled.groups.families, return_inverse=True)[1]
+    named = _KIN * (np.square(np.bincount(families, weights)).sum() - weights @ weights)
+    some = sample_rows(len(labelled), _PAIRED)
+    features, shares = labelled.features[some], weights[some] / (weights[some].sum() + 1e-12)
+    others = sample.tracks.features[sample_rows(len(sample.rows), _PROBES)]
+    nearest = max(2, round(_NEAR * len(others))) + 1  # One of them may be the label itself.
+    reach = np.sort(features @ others.T)[:, -min(nearest, len(others)), None]
+    near = (features @ features.T >= reach - 1e-6) & (families[some, None] != families[some])
+    unnamed = _NEAR_KIN * (shares @ near @ shares - nearest / len(others))
+    return float(weights @ weights + named + max(unnamed, 0))
+
+
+def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels, unlabelled: NDArray) -> Misfit:
+    axes = _telling_axes(sample, len(manifold))
     unlabelled = unlabelled[sample_rows(len(unlabelled), _MOST_TRACKS)]
     if not len(unlabelled):
         return Misfit(0, 1, np.zeros(len(axes), np.float32))
     labels = labels[sample_rows(len(labels), _MOST_TRACKS)]
+    labelled = manifold[labels.rows]
     # A single label is too noisy to stand for a genre: it would fit any gap. It counts only if nothing else does.
     members = labels.members
     if labels.several:  # The tracks that have a genre as their main one are another sample than all that have it.
         members = np.c_[members, labels.codes[:, None] == np.arange(members.shape[1])]
     members = members[:, members.sum(axis=0) >= min(2, labels.counts.max())]
-    averages = members / members.sum(axis=0, dtype=np.float32)
-    points = (averages.T @ (manifold.features[labels.rows] @ axes)) - manifold.features[unlabelled].mean(axis=0) @ axes
+    # An artist with many labels tells little more than one with a few.
+    _, families, sizes = np.unique(labelled.groups.families, return_inverse=True, return_counts=True)
+    averages = members / (1 + _KIN * (sizes[families, None] - 1)).astype(np.float32)
+    averages /= averages.sum(axis=0)
+    points = averages.T @ (labelled.features @ axes) - manifold.features[unlabelled].mean(axis=0) @ axes
     shares = nearest_mixture(points)
     left_over, weights = -shares @ points, averages @ shares
-    by_family = np.bincount(np.unique(manifold.groups[labels.rows].families, return_inverse=True)[1], weights)
-    noise = (1 - _KIN) * weights @ weights + _KIN * by_family @ by_family + 1 / len(unlabelled)
-    return Misfit(float(left_over @ left_over), float(noise), (axes @ left_over).astype(np.float32))
+    noise = _variance_of_mean(labelled, weights, sample) + 1 / len(unlabelled)
+    return Misfit(float(left_over @ left_over), noise, (axes @ left_over).astype(np.float32))
 
 
 def familiarity(manifold: Manifold, labels: FlatLabels, chosen: NDArray, direction: NDArray) -> NDArray:

@@ -45,8 +45,8 @@ class Evidence(NamedTuple):
         numbers = np.arange(len(spread.manifold)) if rows is None else rows
         size = len(numbers)
         found = cls(np.empty(size, np.intp), np.empty((size, spread.genres), np.float32), np.empty((size, 2)))
-        # A genre is a rival of the chosen one only as far as its tracks lack that one.
-        rivalry = _RIVALRY * np.log1p(-spread.labels.together().T) if spread.labels.several else None
+        # A genre is a rival of the chosen one only as far as its labels lack that one: its score comes from them.
+        rivalry = _RIVALRY * np.log1p(-spread.labels.together(doubt=0.02).T) if spread.labels.several else None
         for start in range(0, size, _CHUNK):
             chunk = slice(start, start + _CHUNK)
             scores = spread.scores(spread.manifold[chunk if rows is None else rows[chunk]], numbers[chunk])  # type: ignore[index]
@@ -99,16 +99,26 @@ def hold_out(manifold: Manifold, sample: SelfTrainingSample, labels: FlatLabels,
 
 
 class Traits(NamedTuple):
-    """What makes one lead worth more in one library than in another."""
+    """What makes one lead worth more than another, in a library and in each of its genres."""
 
     structure: float  # the log of the typical product of two tracks' features, less its usual value
     crude: bool  # The features lack the descriptor. The others give large leads for little reason.
     smallness: float  # 0, or below 0 if the library is too small to learn its geometry well
+    # (genres, 2), of the tracks guessed to have a genre: the log of how alike they are, and their mean lead.
+    genres: NDArray
 
     @classmethod
-    def of(cls, manifold: Manifold, sample: SelfTrainingSample, *, crude: bool) -> Self:
-        product = min(float(np.linalg.norm(sample.variances)), _LARGEST_PRODUCT)
-        return cls(np.log(product / _USUAL_PRODUCT), crude, np.log(np.clip(len(manifold), *_SIZES) / _SIZES[1]))
+    def of(cls, sample: SelfTrainingSample, tracks: Evidence, *, crude: bool) -> Self:
+        product = float(np.linalg.norm(sample.variances))
+        guessed = (tracks.chosen[sample.rows] == np.arange(tracks.scores.shape[1])[:, None]).astype(np.float32)
+        guessed /= np.maximum(guessed.sum(axis=1, keepdims=True), 1)
+        alike = np.square(guessed @ sample.tracks.features).sum(axis=1) / product
+        return cls(
+            np.log(min(product, _LARGEST_PRODUCT) / _USUAL_PRODUCT),
+            crude,
+            np.log(np.clip(len(tracks.chosen), *_SIZES) / _SIZES[1]),
+            np.c_[np.log(alike + 0.05), guessed @ tracks.lead[sample.rows].mean(axis=1)],
+        )
 
 
 class Examination(NamedTuple):
@@ -140,7 +150,8 @@ def examine(
     trust = np.where(labels.adopted, np.maximum((1 - mistakes.rate) * (1 - mistakes.chance), _LEAST_TRUST), 1)
     spread = Spread(manifold, sample, replace(labels, trust=trust), rounds)
     unlabelled = np.delete(np.arange(len(manifold)), labels.rows)
+    tracks = Evidence.gather(spread, chosen=chosen)
+    traits = Traits.of(sample, tracks, crude=crude)
     misfit = measure_misfit(manifold, sample, labels, unlabelled)
-    tracks, traits = Evidence.gather(spread, chosen=chosen), Traits.of(manifold, sample, crude=crude)
     familiar = familiarity(manifold, labels, tracks.chosen, misfit.direction)
     return spread, Examination(labels, unlabelled, tracks, held, spread.stands_for, mistakes, misfit, familiar, traits)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.confidence import surest
+from organizer.learn.confidence import writing_bar
 from organizer.learn.manifold import Manifold, closeness
 from organizer.learn.several import Further
 from organizer.learn.spread import SelfTrainingSample
@@ -22,7 +22,7 @@ from organizer.similarity.geometry import sample_rows
 Judge = Callable[[Manifold, SelfTrainingSample, FlatLabels, NDArray | None], Verdict]
 
 # A sub-genre replaces its parent only if both together are this likely, so that precision hardly falls.
-_SURE_OF_BOTH = 0.8
+_SURE_OF_BOTH = 0.88
 # For the tracks of one genre, smaller samples than for the whole library keep twenty genres within a second.
 _SAMPLE_TRACKS, _PROBES = 192, 32
 _ENTRY = [("row", np.intp), ("code", np.intp), ("confidence", float), ("confident", bool)]
@@ -90,7 +90,7 @@ class _Descent:
         main, further = self.entries[: len(manifold)], self.entries[len(manifold) :]
         if len(shared) > 1:
             unsure = ~main["confident"] | (main["confidence"] < _SURE_OF_BOTH)
-            rising = unsure & surest(top.known, np.flatnonzero(unsure), top.covered)
+            rising = unsure & (top.known >= writing_bar(top.known[unsure], top.coverage, flat))
             main["code"][rising], main["confidence"][rising], main["confident"][rising] = (
                 shared[-1],
                 top.known[rising],

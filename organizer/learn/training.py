@@ -76,9 +76,12 @@ class FlatLabels:
         """The share of the labels that have more than one genre."""
         return float(np.mean(np.count_nonzero(self.members, axis=1) > 1))
 
-    def together(self) -> NDArray[np.float32]:
-        """(genres, genres): the share of the first genre's labels that also have the second, a little understated."""
+    def together(self, doubt: float = 0.5) -> NDArray[np.float32]:
+        """(genres, genres): the share of the first genre's labels that also have the second.
+
+        `doubt` is a number of labels that lack the second, added to those that there are.
+        """
         members = self.members[np.count_nonzero(self.members, axis=1) > 1].astype(np.float32)
-        shares = members.T @ members / (self.counts[:, None] + np.float32(0.5))
+        shares = members.T @ members / (self.counts[:, None] + np.float32(doubt))
         np.fill_diagonal(shares, 0)
         return shares.astype(np.float32)

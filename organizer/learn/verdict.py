@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from organizer.learn.confidence import CAUTION, Assessment, Coefficients, sigmoid, surest
+from organizer.learn.confidence import CAUTION, Assessment, Coefficients, sigmoid, writing_bar
 from organizer.learn.evidence import Examination, examine
 from organizer.learn.manifold import Manifold
 from organizer.learn.several import LIKELY, Further, PairModel
@@ -15,8 +15,8 @@ from organizer.learn.training import FlatLabels
 
 FITTED = Coefficients()
 
-# A range of accuracy needs so many held-out labels, and either coverage or so many answers to our questions.
-_FEWEST_HELD_OUT, _ENOUGH_ANSWERS = 8, 25
+# A range of accuracy needs so many held-out labels, and either such log odds of coverage or so many answers.
+_FEWEST_HELD_OUT, _SURE_COVERAGE, _ENOUGH_ANSWERS = 8, 1.0, 25
 # Half its width, at least and at most. With these it holds in nine draws of ten in benchmarks/habits.py.
 _LEAST_ERROR, _MOST_ERROR = 0.05, 0.145
 # A person's label is doubted if the other labels are this sure of another genre. An adopted one is doubted from a
@@ -45,9 +45,13 @@ class Verdict:
     probabilities: NDArray  # (tracks, genres)
     further: Further
     known: NDArray  # the chance that the track is of a labelled genre
-    covered: bool
+    coverage: float  # the log odds that the labels cover the library
     accuracy: tuple[float, float, float] | None  # over unlabelled tracks: low, estimate, high
     doubts: list[Doubt]  # the worst first
+
+    @property
+    def covered(self) -> bool:
+        return self.coverage >= 0
 
 
 def judge(
@@ -73,10 +77,8 @@ def judge(
     right = chances[:, 0]
     probabilities = _share_out(found.tracks.scores, best, right, assessed.known) if others is None else others
     probabilities[further.rows, further.codes] = further.confidence
-    accuracy, covered = _accuracy(found, assessed, right), assessed.covered >= 0.5
-    return Verdict(
-        spread, best, best, right, sure[:, 0], probabilities, further, assessed.known, covered, accuracy, doubts
-    )
+    known, coverage, accuracy = assessed.known, assessed.coverage, _accuracy(found, assessed, right)
+    return Verdict(spread, best, best, right, sure[:, 0], probabilities, further, known, coverage, accuracy, doubts)
 
 
 def decide(found: Examination, assessed: Assessment) -> tuple[NDArray, NDArray, NDArray]:
@@ -88,14 +90,15 @@ def decide(found: Examination, assessed: Assessment) -> tuple[NDArray, NDArray, 
         odds = np.minimum(odds, odds[:, :1])
     known = assessed.known[:, None]
     cautious = sigmoid(odds - CAUTION * deviation) * known
-    counted = np.arange(odds.size).reshape(odds.shape)[found.unlabelled].ravel()
-    sure = surest(cautious.ravel(), counted, assessed.covered, found.labels.asked.sum()).reshape(odds.shape)
+    # "None of my genres" is never written, so however sure it is, it makes up for no doubtful guess.
+    written = np.where(found.labels.none.any() & (codes == 0), 0, cautious)[found.unlabelled]
+    sure = cautious >= writing_bar(written, assessed.coverage, found.labels)
     return codes, sigmoid(odds) * known, sure & sure[:, :1]
 
 
 def _accuracy(found: Examination, assessed: Assessment, right: NDArray) -> tuple[float, float, float] | None:
     unlabelled = found.unlabelled
-    measured = assessed.covered >= 0.5 or found.labels.asked.sum() >= _ENOUGH_ANSWERS
+    measured = assessed.coverage >= _SURE_COVERAGE or found.labels.asked.sum() >= _ENOUGH_ANSWERS
     if not measured or len(found.held.places) < _FEWEST_HELD_OUT or not len(unlabelled):
         return None
     right = right[unlabelled]

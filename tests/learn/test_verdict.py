@@ -8,11 +8,11 @@ from scipy.optimize import nnls
 from sklearn.linear_model import LogisticRegression
 
 from organizer.learn.active import choose, worth_knowing
-from organizer.learn.confidence import IF_COVERED, Correction, sigmoid, surest
-from organizer.learn.coverage import nearest_mixture
+from organizer.learn.confidence import IF_COVERED, Correction, sigmoid, writing_bar
+from organizer.learn.coverage import measure_misfit, nearest_mixture
 from organizer.learn.learner import Learner, Sounds
 from organizer.learn.overlaps import find_overlaps
-from organizer.learn.training import NONE, TrainingLabels
+from organizer.learn.training import NONE, FlatLabels, TrainingLabels
 from organizer.learn.weights import adapt_weights
 
 
@@ -131,15 +131,34 @@ def test_the_nearest_mixture_is_that_of_non_negative_least_squares():
 
 
 def test_the_surest_guesses_are_written_while_their_mean_is_high_enough():
+    def written(chances, coverage=20, answers=0):
+        rows = np.arange(50)
+        labels = FlatLabels.of(TrainingLabels(rows, rows % 2, asked=rows[:answers]))
+        return chances[chances >= writing_bar(chances, coverage, labels)]
+
     chances, (mean, least) = np.linspace(1, 0.5, 101), IF_COVERED
-    written = surest(chances, np.arange(101))
-    assert chances[written].mean() >= mean - 1e-9 > chances[: written.sum() + 2].mean()
-    assert (
-        surest(chances, np.arange(101), covered=0).sum()
-        < written.sum()
-        < surest(chances, np.arange(101), answers=50).sum()
-    )
-    assert not surest(np.r_[np.ones(100), least - 0.01], np.arange(101))[-1]
+    among_many = written(np.r_[chances, np.zeros(100_000)])
+    assert among_many.mean() >= mean > chances[: len(among_many) + 2].mean()
+    assert len(written(chances, coverage=-20)) < len(written(chances)) < len(written(chances, answers=50))
+    # A larger share of the library needs a higher mean.
+    assert len(written(chances, answers=50)) < len(among_many)
+    assert len(written(np.r_[np.ones(100), least - 0.01])) == 100
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_whole_artists_are_taken_for_the_poor_sample_that_they_are(named):
+    random, artists = np.random.default_rng(0), np.arange(480) // 6
+    truth = artists // 20
+    vectors = sum(size * random.normal(size=(480, 48))[by] for size, by in [(0.6, truth), (0.7, artists), (0.7, ...)])
+    learner = Learner(Sounds.of_vectors(vectors, artists=artists if named else None))
+
+    def noise(rows):
+        labels = TrainingLabels(rows, truth[rows])
+        return measure_misfit(*learner.kernel(labels), FlatLabels.of(labels), np.delete(np.arange(480), rows)).noise
+
+    scattered = noise(np.flatnonzero((np.arange(480) % 6 == 0) & (artists % 20 < 18)))
+    assert scattered == pytest.approx(1 / 72 + 1 / 408, rel=0.2)
+    assert noise(np.flatnonzero(artists % 20 < 3)) > 2.5 * scattered
 
 
 @pytest.mark.parametrize("counts", [[10, 10], [10, 10, 10], [50, 1, 1, 1, 1, 1]], ids=["two", "half", "lopsided"])

@@ -25,7 +25,7 @@ Arrays = dict[str, NDArray[Any]]
 Result = TypeVar("Result")
 
 # Raise this with any change to how the vectors, the graph, the kernel or the guesses are computed or stored.
-RECIPE = 4
+RECIPE = 5
 
 _PART_BYTES = 1 << 20  # Small enough to rewrite for one new track, and large enough that their number costs nothing.
 
