@@ -16,7 +16,7 @@ from organizer.learn.training import FlatLabels
 FITTED = Coefficients()
 
 # A range of accuracy needs so many held-out labels, and either such log odds of coverage or so many answers.
-_FEWEST_HELD_OUT, _SURE_COVERAGE, _ENOUGH_ANSWERS = 8, 1.0, 25
+_FEWEST_HELD_OUT, _SURE_COVERAGE, _ENOUGH_ANSWERS = 8, 2.0, 25
 # Half its width, at least and at most. With these it holds in nine draws of ten in benchmarks/habits.py.
 _LEAST_ERROR, _MOST_ERROR = 0.05, 0.145
 # A person's label is doubted if the other labels are this sure of another genre. An adopted one is doubted from a
