@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from organizer.decoding import ADVICE, Decoded, decode, looks_western
+from organizer.decoding import ADVICE, Decoded, decode
 from organizer.errors import OrganizerError
 from organizer.text import fold, plural, printable
 
@@ -74,10 +74,11 @@ def read_sheet(
     max_bytes: int = MAX_BYTES,
 ) -> Sheet:
     """Read a sheet whose header has the `required` columns. Title lines and empty rows are skipped."""
-    text, assumed = _read_text(Path(path), encoding, max_bytes)
+    decoded = _read_text(Path(path), encoding, max_bytes)
+    text = decoded.text
     separator, header_line, header = _find_header(text, required, path)
     columns = _names(header)
-    sheet = Sheet(Path(path), columns, [], assumed)
+    sheet = Sheet(Path(path), columns, [], decoded.assumed)
     # A spreadsheet would have padded the header, so further cells are a hand-typed "Jazz; Vocal".
     genres_run_on = separator == ";" and columns[-1] == "genre" and len(header) == len(columns)
     faults = []
@@ -90,9 +91,8 @@ def read_sheet(
             faults.append((line, f"it has more cells than the header. Put quotes around any with '{separator}'."))
         elif any(cells) and not (fold(cells[0]) == columns[0] and _names(cells) == columns):
             sheet.rows.append(Row(line, dict(zip(columns, map(_unguard, cells), strict=False))))
-    if assumed:
-        misread = (row for row in sheet.rows if not looks_western(row["genre"]))
-        faults += [(row.line, f"'{row['genre']}' looks like another encoding, misread. {ADVICE}") for row in misread]
+    misread = (row for row in sheet.rows if decoded.misread(row["genre"]))
+    faults += [(row.line, f"'{row['genre']}' looks like another encoding, misread. {ADVICE}") for row in misread]
     sheet.refuse(faults)
     return sheet
 

@@ -18,7 +18,7 @@ _ESCAPED = re.compile(r"[!-~]*%[0-9A-F]{2}[!-~]*")
 def read_m3u(file: Path, folders: tuple[str, ...], encoding: str | None) -> Playlist:
     """`encoding` is for .m3u files only, since .m3u8 means UTF-8."""
     try:
-        text, assumed = decode(file.read_bytes(), file, encoding if file.suffix.lower() == ".m3u" else None)
+        text, assumed, _ = decode(file.read_bytes(), file, encoding if file.suffix.lower() == ".m3u" else None)
     except OrganizerError as error:
         raise PlaylistError(*error.args) from None
     playlist, base = Playlist((*folders, file.stem), str(file), encoding_assumed=assumed), str(file.parent)

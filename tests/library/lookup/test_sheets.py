@@ -113,6 +113,10 @@ def test_an_open_quote_swallows_nothing(tmp_path, rows):
         ("Şarkı", "cp1254"),
         ("Česká", "cp1250"),
         ("Poezja śpiewana", "cp1250"),
+        *((genre, "cp1250") for genre in ["Muzică", "Populară", "Maramureş", "Tańce", "Kolędy", "Różne", "Łemkowie"]),
+        *((genre, "cp1250") for genre in ["Taneční", "Dětské", "Písně", "Různé", "Klasična", "Domaća", "Dječja"]),
+        *((genre, "cp1250") for genre in ["Előadás", "Pörgős", "Esküvő", "Műdal", "MUZICĂ"]),
+        *((genre, "cp1254") for genre in ["Fasıl", "Halk Müziği", "İlahi", "Çağdaş"]),
         ("演歌", "shift-jis"),
         ("民谣", "gbk"),
         ("가요", "euc-kr"),
@@ -135,9 +139,26 @@ def test_mixed_encodings_are_refused(tmp_path, start, genre):
         read_sheet(tmp_path / "sheet.csv", COLUMNS)
 
 
+@pytest.mark.parametrize(("genre", "encoding"), [("Рок", "cp1251"), ("Variété", "latin-1"), ("民谣", "gbk")])
+def test_utf8_is_not_read_in_an_encoding_that_was_named_wrongly(tmp_path, genre, encoding):
+    read(tmp_path, f"path,genre\na,{genre}\n")
+    with pytest.raises(SheetError, match="looks like UTF-8.*leave out --encoding"):
+        read_sheet(tmp_path / "sheet.csv", COLUMNS, encoding=encoding)
+    assert read_sheet(tmp_path / "sheet.csv", COLUMNS, encoding="UTF8").rows[0]["genre"] == genre
+
+
+def test_nor_are_its_rows_in_a_sheet_that_was_joined_from_two(tmp_path):
+    (tmp_path / "sheet.csv").write_bytes("path,genre\na,Джаз\n".encode("cp1251") + "b,Рок\n".encode())
+    with pytest.raises(SheetError, match="1 bad row.*\n  row 3: .*another encoding"):
+        read_sheet(tmp_path / "sheet.csv", COLUMNS, encoding="cp1251")
+
+
 def test_western_genres_in_windows_1252(tmp_path):
     genres = ["Yé-yé", "Canção", "Música Française", "ÉTÉ", "Þjóðlög", "Iskelmä", "Größen"]
-    genres += ["Rock’n’Roll", "Chanson à texte", "“Año” – 80’s"]
+    genres += ["Rock’n’Roll", "Chanson à texte", "“Año” – 80’s", "Fête champêtre", "Poème", "Bèlè", "Flûte", "Chœur"]
+    genres += ["Música Cristã", "Alemã", "Canções", "Fado Português", "Iê-iê-iê", "Cancã", "Baião", "Nº 1", "Jùjú"]
+    genres += ["Norteño", "Muiñeira", "Ñu", "¿Qué?", "Cançó", "Escènica", "Così", "Hörspiel", "Süß", "Europæisk"]
+    genres += ["Færøsk", "Visesång", "Dægurlög", "Lõõtspill", "Ópera", "Ère", "Pièces", "Norvège", "Goût"]
     sheet = read(tmp_path, "path,genre\n" + "".join(f"a,{genre}\n" for genre in genres), "cp1252")
     assert [row["genre"] for row in sheet.rows] == genres
 
