@@ -37,8 +37,8 @@ def _undo_step(library: "Library", number: int | None) -> None:
         say("No change to labels, genres or ratings is left to undo.")
         return
     say(f"Took back entry {report.entry.number}: {report.entry.description}")
-    if report.kept:
-        say(f"Left {plural(report.kept, 'track')} as a later change has set {'it' if report.kept == 1 else 'them'}.")
+    for sentence in report.caveats:
+        say(sentence)
 
 
 def _undo_files(library: "Library", number: int | None) -> None:

@@ -21,7 +21,7 @@ from organizer.library.store.label_table import (
     write_labels,
     write_ratings,
 )
-from organizer.library.store.schema import step_changes, steps, tracks
+from organizer.library.store.schema import absent_copies, step_changes, steps, tracks
 from organizer.text import plural
 
 
@@ -41,6 +41,14 @@ class StepUndone:
     entry: Entry
     track_ids: list[int] = field(default_factory=list)  # Those that are as before the step again.
     kept: int = 0  # Tracks that a later step has changed. They stay as they are.
+    purged: int = 0  # Tracks that are no longer in the library.
+
+    @property
+    def caveats(self) -> list[str]:
+        """A sentence on each part of the step that was not taken back."""
+        kept = f"Left {plural(self.kept, 'track')} as a later change has set {'it' if self.kept == 1 else 'them'}."
+        purged = f"Could not take it back for {plural(self.purged, 'track')} purged from the library since."
+        return [kept] * bool(self.kept) + [purged] * bool(self.purged)
 
 
 @public
@@ -123,7 +131,9 @@ def _revert(
     write(db, wanted)
     if overtaken := {id_: old for id_, old, _ in changes if id_ in existing and id_ not in wanted}:
         _pass_on(db, step, overtaken)
-    return StepUndone(_entry(step), list(wanted), len(existing) - len(wanted))
+    # A track that was merged with its copy has gone on under that one's id.
+    gone = {change[0] for change in changes} - existing - set(db.scalars(select(absent_copies.c.track_id)))
+    return StepUndone(_entry(step), list(wanted), len(existing) - len(wanted), len(gone))
 
 
 def _pass_on(db: Connection, step: Row[Any], before: dict[int, str]) -> None:

@@ -127,11 +127,11 @@ def test_a_change_that_changes_nothing_is_no_step(library):
     assert unlabel_tracks(library, [2]).step is None
 
 
-def test_undo_passes_over_a_purged_track(library):
+def test_undo_says_that_it_passes_over_a_purged_track(library, cli):
     label_tracks(library, [1, 2], "Jazz")
     unlabel_tracks(library, [1, 2])
     forget_folders(library, ["/music/00001.mp3"])
-    undo_step(library)
+    assert "Could not take it back for 1 track purged" in cli("undo", "--labels").out
     assert label_texts(library) == {2: "Jazz"}
 
 

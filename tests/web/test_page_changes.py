@@ -87,7 +87,7 @@ def test_undo_goes_back_step_by_step(client, scanned):
 def test_undo_leaves_a_newer_label_from_elsewhere(client, scanned):
     step = client.label([1, 2], "Folk")["step"]
     label_tracks(scanned, [2], "Dub")
-    assert "Kept a newer change to 1 track" in client.ask("undo", step=step)["said"]
+    assert "Left 1 track as a later change" in client.ask("undo", step=step)["said"]
     assert label_texts(scanned) == {2: "Dub"}
 
 

@@ -16,7 +16,6 @@ from organizer.library.overview import label_totals
 from organizer.library.ratings import store_ratings
 from organizer.library.store.genre_table import GenreTree
 from organizer.library.store.steps import recorded
-from organizer.text import plural
 from organizer.web.session import Current
 from organizer.web.shapes import Number, SeenGenre, TrackId, shown
 
@@ -102,10 +101,9 @@ def history(session: Current) -> list[dict[str, Any]]:
 def undo(session: Current, step: Annotated[Number, Body(embed=True)]) -> dict[str, Any]:
     if not (undone := undo_step(session.library, step)):
         raise OrganizerError("There is nothing to undo.")
-    kept = f" Kept a newer change to {plural(undone.kept, 'track')}." * bool(undone.kept)
     track = find_entry(session.library, step).track
     said = f"Undone for “{shown(track)}”" if track else "Undone"
-    return session.changed(f"{said}: {undone.entry.description}{kept}", None, undone.track_ids)
+    return session.changed(" ".join([f"{said}:", undone.entry.description, *undone.caveats]), None, undone.track_ids)
 
 
 def _names(tree: GenreTree, genre: SeenGenre | str) -> tuple[str, ...]:
