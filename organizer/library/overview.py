@@ -6,18 +6,19 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from organizer.library.store import among
+from organizer.library.store.label_table import OWN_ORIGINS
 from organizer.library.store.schema import labels, tracks
 
 
 class LabelTotals(NamedTuple):
     tracks: int  # With a label of any kind.
-    own: int  # Given to that very track.
+    own: int  # Given to that very track, or to a copy of it.
     adopted: int
     none: int  # "None of my genres".
 
 
 def label_totals(db: Connection, track_ids: Collection[int] | None = None) -> LabelTotals:
-    kinds = labels.c.origin == "track", labels.c.origin == "tags", labels.c.genre_id.is_(None)
+    kinds = labels.c.origin.in_(OWN_ORIGINS), labels.c.origin == "tags", labels.c.genre_id.is_(None)
     query = select(func.count(), *(func.count().filter(kind) for kind in kinds)).where(labels.c.position == 0)
     query = query if track_ids is None else query.where(among(labels.c.track_id, track_ids))
     return LabelTotals._make(db.execute(query).one())

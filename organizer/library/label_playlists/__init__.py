@@ -19,6 +19,7 @@ from organizer.library.lookup.paths import AnyPath
 from organizer.library.playlists.own import is_own_playlist
 from organizer.library.store import Library
 from organizer.library.store.genre_table import MAX_GENRES, GenreTree
+from organizer.library.store.label_table import OWN_ORIGINS
 from organizer.library.store.steps import recorded
 from organizer.text import fold, simplify
 
@@ -173,4 +174,4 @@ def _name_genres(db: Connection, playlists: Sequence[Playlist], preview: Playlis
     for id_, given in by_track.items():
         preview.labels[id_], keys = label_for(tuple(given))
         old = present.get(id_)
-        preview.spared += old is not None and old.origin == "track" and list(map(fold, old.genres)) != keys
+        preview.spared += old is not None and old.origin in OWN_ORIGINS and list(map(fold, old.genres)) != keys

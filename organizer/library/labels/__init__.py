@@ -1,7 +1,8 @@
 """Give tracks genres, and take them away. Each call that changes something is one step of the history.
 
 A label's origin decides what may replace it and what `tag` may do with it: "track" was given to that very track,
-"group" to its folder, album, artist or playlist, and "tags" was adopted from the file.
+"copy" to another file of the same recording, "group" to its folder, album, artist or playlist, and "tags" was adopted
+from the file.
 """
 
 from collections import Counter
@@ -19,11 +20,11 @@ from organizer.library.lookup.choose import choose_tracks
 from organizer.library.lookup.paths import AnyPath
 from organizer.library.store import Library
 from organizer.library.store.genre_table import GenreTree
-from organizer.library.store.label_table import StoredLabel, stored_labels
+from organizer.library.store.label_table import OWN_ORIGINS, StoredLabel, stored_labels
 from organizer.library.store.steps import Step, recorded
 from organizer.text import plural
 
-Origin = Literal["track", "group", "tags"]
+Origin = Literal["track", "copy", "group", "tags"]
 
 
 class Label(NamedTuple):
@@ -202,13 +203,14 @@ def store_labels(
 
 def _over(old: StoredLabel, new: StoredLabel, *, replace: bool, add: bool) -> StoredLabel | None:
     """What a track with a label gets when it is given another; None if it keeps its own."""
+    outranks = old.origin in OWN_ORIGINS and new.origin not in ("track", old.origin)
     if add and old.genre_ids and new.genre_ids:
         new = new._replace(genre_ids=tuple(dict.fromkeys(old.genre_ids + new.genre_ids)))
         if len(new.genre_ids) > MOST_PER_TRACK:
             raise OrganizerError(f"A track may have {MOST_PER_TRACK} genres, not {len(new.genre_ids)}.")
-    elif old.origin == "track" != new.origin and new.genre_ids != old.genre_ids:
+    elif outranks and new.genre_ids != old.genre_ids:
         return new if replace else None
-    return new._replace(origin="track") if old.origin == "track" else new
+    return new._replace(origin=old.origin) if outranks else new
 
 
 def _without(label: StoredLabel, genre_id: int) -> StoredLabel | None:

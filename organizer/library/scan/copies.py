@@ -98,7 +98,7 @@ def _pair_up(rows: Sequence[Row[Any]], allowed: set[tuple[int, int]]) -> Iterato
 
 def _inherited(value: Any) -> Any:
     """The copy was not itself given the label, so it may not replace a genre that somebody else wrote there."""
-    return value._replace(origin="group") if isinstance(value, StoredLabel) and value.origin == "track" else value
+    return value._replace(origin="copy") if isinstance(value, StoredLabel) and value.origin == "track" else value
 
 
 def _rank(value: Any) -> int:

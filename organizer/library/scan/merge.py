@@ -43,7 +43,7 @@ from organizer.text import fold
 
 is_annotated = or_(exists().where(labels.c.track_id == tracks.c.id), exists().where(ratings.c.track_id == tracks.c.id))
 # How directly the user gave a label.
-ORIGIN_RANK = {"tags": 1, "group": 2, "track": 3}
+ORIGIN_RANK = {"tags": 1, "group": 2, "copy": 2, "track": 3}
 
 # How to read and write each kind of thing that a user says of a track.
 ANNOTATIONS: dict[str, tuple[Callable[..., dict[int, Any]], Callable[..., None]]] = {

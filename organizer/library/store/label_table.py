@@ -9,6 +9,8 @@ from organizer.library.store import among, insert_many
 from organizer.library.store.schema import labels, ratings
 
 Rating = tuple[float, float]  # Valence and arousal.
+# The origins of a label that the user gave to one recording. A broad gesture spares these.
+OWN_ORIGINS = ("track", "copy")
 
 
 class StoredLabel(NamedTuple):

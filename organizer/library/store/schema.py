@@ -110,7 +110,7 @@ labels = Table(
     # 0 for the main genre.
     Column("position", Integer, primary_key=True),
     Column("genre_id", ForeignKey("genres.id"), index=True),
-    # "track": given to this very track; "group": to its folder, album or artist; "tags": adopted from the file.
+    # Given to this very "track", to a "copy" of it, or to a "group" such as its folder; or adopted from its "tags".
     Column("origin", Text, nullable=False),
     sqlite_with_rowid=False,
 )

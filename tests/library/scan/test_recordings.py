@@ -129,7 +129,7 @@ def test_a_clean_edit_is_no_copy(library, tmp_path, short_ids):
     samples[11 * RATE : 13 * RATE] = 0
     save("clean.wav", samples)
     scan(library)
-    assert labelled(library, music) == {"song.wav": ("Rock", "track"), "copy.wav": ("Rock", "group")}
+    assert labelled(library, music) == {"song.wav": ("Rock", "track"), "copy.wav": ("Rock", "copy")}
     with library.read() as db:
         ids = set(db.scalars(select(tracks.c.audio_id)))
         assert len(ids) == 2 and ids == set(db.scalars(select(analyses.c.audio_id)))
@@ -233,6 +233,19 @@ def test_a_copy_takes_one_whole_label_and_does_not_get_back_one_that_was_removed
     (music / "b.mp3").unlink()
     scan(scanned)
     assert labelled(scanned, music) == {}
+
+
+def test_a_folders_label_spares_a_copy_of_a_track_that_was_labelled_singly(scanned, music):
+    label_paths(scanned, "Rock", [music])
+    label_paths(scanned, "Folk", [music / "folk-0.mp3"])
+    (copies := music / "copies").mkdir()
+    for name in "folk-0.mp3", "folk-1.mp3":
+        shutil.copy(music / name, copies)
+    scan(scanned)
+    label_paths(scanned, "Folk", [copies])
+    assert label_paths(scanned, "Jazz", [copies]).spared == 1
+    assert labelled(scanned, copies, paths=[copies]) == {"folk-0.mp3": ("Folk", "copy"), "folk-1.mp3": ("Jazz", "group")}
+    assert label_paths(scanned, "Jazz", [copies], replace=True).changed == 1
 
 
 def test_a_track_that_becomes_skipped_keeps_its_label(scanned, music):

@@ -111,7 +111,7 @@ def test_copies_are_both_listed_and_a_label_outlives_its_original(scanned, music
     (music / "folk-1.mp3").unlink()
     scan(scanned)
     origins = {name: track.origin for name, track in by_name(scanned, source="label").items()}
-    assert origins == {"folk-0.mp3": "track", "copy-0.mp3": "group", "copy-1.mp3": "track"}
+    assert origins == {"folk-0.mp3": "track", "copy-0.mp3": "copy", "copy-1.mp3": "track"}
 
 
 def test_a_file_that_moved_and_was_copied_stays_with_the_closer_name(scanned, music):

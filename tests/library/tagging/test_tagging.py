@@ -36,6 +36,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and own
         ({"guess": "Dub", "genre": "Ska"}, {"overwrite": True}, "Dub"),
         ({"label": "Dub", "genre": "Ska"}, {}, "Dub"),
         ({"label": "Dub", "genre": "Ska", "origin": "group"}, {}, Reason.THEIRS),
+        ({"label": "Dub", "genre": "Ska", "origin": "copy"}, {}, Reason.THEIRS),
         ({"label": "Dub", "genre": "Ska", "origin": "tags"}, {"overwrite": True}, Reason.ADOPTED),
         ({"label": "Dub", "origin": "tags"}, {}, Reason.ADOPTED),
         ({"label": "Dub", "genre": "dub"}, {}, Reason.UP_TO_DATE),
