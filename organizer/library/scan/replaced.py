@@ -3,6 +3,7 @@
 A track that was saved over is set aside: it is missing, and has "(replaced N)" after its path. A missing track is
 compared with the files of its own name, whatever their ending. One with a label or rating is also compared with files
 that are as long: with any new one if it was set aside, and else with those in another format that have its tags.
+In the scan that finds it missing, it is also compared with the new files that are just as long, whatever their names.
 """
 
 import os
@@ -28,6 +29,11 @@ from organizer.text import fold
 
 # Encoders and rippers add or drop some silence at the ends.
 _SAME_LENGTH_SECONDS = 3.0
+# For files that only their length brings together. Chance has more tries among them, so they must agree more closely.
+# Plain conversions of real tracks, down to 48 kbit/s, scored under 0.4.
+_STRANGERS_SECONDS, _STRANGERS_UNLIKENESS = 0.5, 0.5
+# Of these, a track is compared with so many longer and so many shorter ones, which bounds the cost of a scan.
+_STRANGERS_EACH_WAY = 10
 # Below this the excerpts are the whole track, and no search can find better ones.
 _SEARCHABLE_SECONDS = 36
 # The last track that a scan has compared, so that one that was cut off leaves none out.
@@ -61,6 +67,9 @@ def settle(library: Library, stored: Collection[int], lost: Collection[int], vac
         late = list(db.execute(_ROWS.where(among(tracks.c.id, lost), without_file, is_annotated)))
         candidates += _candidates(late, _akin(db, ~tracks.c.missing & ~is_annotated, late))
     pairs = _same_recordings(library, list({(each.absent.id, each.present.id): each for each in candidates}.values()))
+    paired = {row.id for pair in pairs for row in (pair.absent, pair.present)}
+    strangers = _as_long(*([row for row in rows if row.id not in paired] for rows in (late, new)))
+    pairs += _same_recordings(library, list(strangers), _STRANGERS_UNLIKENESS)
     moved = [row for row in new if row.id in vacated and row.annotated]
     # The old file was put elsewhere and keeps its track. A new encoding in its place is then like a copy.
     unlabelled = {row.path: row for row in new if not row.annotated}
@@ -125,16 +134,28 @@ def _candidates(gone: Sequence[Row[Any]], present: Sequence[Row[Any]]) -> Iterat
         yield from (Pair(old, row, overwritten=_is_aside(old)) for row in by_stem[_stem(old)] + others)
 
 
-def _same_recordings(library: Library, candidates: list[Pair]) -> list[Pair]:
-    """Each track in one pair at most: that which is most alike."""
+def _as_long(gone: Sequence[Row[Any]], present: Sequence[Row[Any]]) -> Iterator[Pair]:
+    """Not those with another title: a clean edit or an instrumental may be as long, and sound much the same."""
+    by_length = sorted((row for row in present if row.duration and not row.annotated), key=lambda row: row.duration)
+    lengths = [row.duration for row in by_length]
+    for old in (row for row in gone if row.duration):
+        at = bisect(lengths, old.duration)
+        for row in by_length[max(at - _STRANGERS_EACH_WAY, 0) : at + _STRANGERS_EACH_WAY]:
+            if abs(row.duration - old.duration) <= _STRANGERS_SECONDS and not _titles_differ(old, row):
+                yield Pair(old, row)
+
+
+def _same_recordings(library: Library, candidates: list[Pair], limit: float | None = None) -> list[Pair]:
+    """Each track in one pair at most: that which is most alike. `limit` is a stricter bound on their unlikeness."""
     if not candidates:
         return []
     from organizer.features.sameness import SAME_RECORDING
 
+    limit = limit or SAME_RECORDING
     found: list[tuple[float, Pair]] = []
     for start in range(0, len(candidates), _AT_ONCE):
         some = candidates[start : start + _AT_ONCE]
-        found += [each for each in zip(_unlikeness(library, some), some, strict=True) if each[0] <= SAME_RECORDING]
+        found += [each for each in zip(_unlikeness(library, some), some, strict=True) if each[0] <= limit]
     pairs = []
     taken: set[int] = set()
     for _, pair in sorted(found, key=lambda each: each[0]):
@@ -192,5 +213,8 @@ def _is_edit(one: bytes, other: bytes) -> bool:
 def _is_repaired(pair: Pair) -> bool:
     """A file that could not be decoded was labelled by its name, and a good copy saved over it is the usual cure."""
     old, new = pair.absent, pair.present
-    titles_differ = old.title and new.title and fold(old.title) != fold(new.title)
-    return old.duration is None and new.path == former_path(old) and not titles_differ
+    return old.duration is None and new.path == former_path(old) and not _titles_differ(old, new)
+
+
+def _titles_differ(one: Row[Any], other: Row[Any]) -> bool:
+    return bool(one.title and other.title and fold(one.title) != fold(other.title))

@@ -98,6 +98,25 @@ def test_a_converted_file_takes_over_whenever_the_original_goes(library, tmp_pat
     assert labelled(library, music) == {os.path.normpath(target): ("Folk", "track")}
 
 
+@pytest.mark.parametrize(
+    ("target", "seed", "tags", "follows"),
+    [
+        ("b/other.mp3", 0, {"title": "Folk 0"}, True),
+        ("b/other.opus", 0, {}, True),
+        ("b/other.flac", 0, {"title": "Folk 0 (clean)"}, False),
+        ("b/other.mp3", 40, {"title": "Folk 0"}, False),
+        ("b/other.opus", 40, {}, False),
+    ],
+)
+def test_only_the_sound_leads_a_label_to_a_file_of_another_name(scanned, music, target, seed, tags, follows):
+    label_paths(scanned, "Folk", [music / "folk-0.mp3"])
+    (music / "folk-0.mp3").unlink()
+    (music / "b").mkdir()
+    encode(music / target, synthesise("Folk", seed=seed, seconds=8) * 0.8, tags=tags)
+    assert scan(scanned).missing == (not follows)
+    assert labelled(scanned, music) == ({os.path.normpath(target): ("Folk", "track")} if follows else {})
+
+
 def test_a_long_track_is_recognised_although_its_excerpts_fall_elsewhere(library, tmp_path):
     """Silence takes no room in FLAC, so the quick seek lands seconds from where it does in WAV."""
     passages = [synthesise(STYLES[n % 4], seed=n, seconds=3) for n in range(30)]
