@@ -30,8 +30,8 @@ from organizer.text import fold
 # Encoders and rippers add or drop some silence at the ends.
 _SAME_LENGTH_SECONDS = 3.0
 # For files that only their length brings together. Chance has more tries among them, so they must agree more closely.
-# Plain conversions of real tracks, down to 48 kbit/s, scored under 0.4.
-_STRANGERS_SECONDS, _STRANGERS_UNLIKENESS = 0.5, 0.5
+# Most plain conversions of real tracks scored under 0.1, and a track that is also on an album of remixes 0.36.
+_STRANGERS_SECONDS, _STRANGERS_UNLIKENESS = 0.5, 0.3
 # Of these, a track is compared with so many longer and so many shorter ones, which bounds the cost of a scan.
 _STRANGERS_EACH_WAY = 10
 # Below this the excerpts are the whole track, and no search can find better ones.
@@ -137,12 +137,14 @@ def _candidates(gone: Sequence[Row[Any]], present: Sequence[Row[Any]]) -> Iterat
 def _as_long(gone: Sequence[Row[Any]], present: Sequence[Row[Any]]) -> Iterator[Pair]:
     """Not those with another title: a clean edit or an instrumental may be as long, and sound much the same."""
     by_length = sorted((row for row in present if row.duration and not row.annotated), key=lambda row: row.duration)
-    lengths = [row.duration for row in by_length]
+    by_title = defaultdict(list)
+    for row in by_length:
+        by_title[fold(row.title or "")].append(row)
     for old in (row for row in gone if row.duration):
-        at = bisect(lengths, old.duration)
-        for row in by_length[max(at - _STRANGERS_EACH_WAY, 0) : at + _STRANGERS_EACH_WAY]:
-            if abs(row.duration - old.duration) <= _STRANGERS_SECONDS and not _titles_differ(old, row):
-                yield Pair(old, row)
+        for rows in [by_title[fold(old.title)], by_title[""]] if old.title else [by_length]:
+            at = bisect(rows, old.duration, key=lambda row: row.duration)
+            nearest = rows[max(at - _STRANGERS_EACH_WAY, 0) : at + _STRANGERS_EACH_WAY]
+            yield from (Pair(old, row) for row in nearest if abs(row.duration - old.duration) <= _STRANGERS_SECONDS)
 
 
 def _same_recordings(library: Library, candidates: list[Pair], limit: float | None = None) -> list[Pair]:
@@ -213,8 +215,5 @@ def _is_edit(one: bytes, other: bytes) -> bool:
 def _is_repaired(pair: Pair) -> bool:
     """A file that could not be decoded was labelled by its name, and a good copy saved over it is the usual cure."""
     old, new = pair.absent, pair.present
-    return old.duration is None and new.path == former_path(old) and not _titles_differ(old, new)
-
-
-def _titles_differ(one: Row[Any], other: Row[Any]) -> bool:
-    return bool(one.title and other.title and fold(one.title) != fold(other.title))
+    titles_differ = old.title and new.title and fold(old.title) != fold(new.title)
+    return old.duration is None and new.path == former_path(old) and not titles_differ

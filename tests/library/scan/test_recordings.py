@@ -263,7 +263,10 @@ def test_a_folders_label_spares_a_copy_of_a_track_that_was_labelled_singly(scann
     scan(scanned)
     label_paths(scanned, "Folk", [copies])
     assert label_paths(scanned, "Jazz", [copies]).spared == 1
-    assert labelled(scanned, copies, paths=[copies]) == {"folk-0.mp3": ("Folk", "copy"), "folk-1.mp3": ("Jazz", "group")}
+    assert labelled(scanned, copies, paths=[copies]) == {
+        "folk-0.mp3": ("Folk", "copy"),
+        "folk-1.mp3": ("Jazz", "group"),
+    }
     assert label_paths(scanned, "Jazz", [copies], replace=True).changed == 1
 
 
