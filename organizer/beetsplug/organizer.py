@@ -3,6 +3,7 @@
 It is installed as `beetsplug.organizer`. beets loads it for every command, so the library is imported only in use.
 """
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -107,7 +108,8 @@ class OrganizerPlugin(BeetsPlugin):
         from organizer.library.tagging.plugins import record_genres
 
         # Recorded first, so that a genre of ours is never taken for the user's, even after a kill.
-        record_genres(library, {each.track_id: each.genres for _, each in plan if each.genres and not each.in_file})
+        ours = [each for _, each in plan if each.replaced and not each.in_file]
+        record_genres(library, {each.track_id: each.genres for each in ours if each.genres})
         changed = [item for item, each in plan if each.genres is not None]
         albums = {item.album_id: album for item in changed if (album := item.get_album())}
         # An album's genres follow its items, unless they are something of its own.
@@ -182,14 +184,16 @@ def _plan(library: "Library", lib: beets.Library, items: Sequence[beets.Item], *
     """The items that are tracks of our library, after a scan if need be, each with what it should get."""
     from organizer.cli.output import progress_bar
     from organizer.library.scan.named_files import scan_files
-    from organizer.library.tagging.plugin_plan import propose
+    from organizer.library.tagging.plugin_plan import Replaced, propose
 
     by_path = {path: item for item in items if os.path.exists(path := os.fsdecode(item.path))}
     # A single track that was imported in place may lie in a folder that holds much else, such as the home folder.
     albums = {os.path.dirname(path) for path, item in by_path.items() if item.album_id}
     with progress_bar("Scanning") as progress:
         ids = scan_files(library, by_path, [os.fsdecode(lib.directory), *albums], progress)
-    proposals = propose(library, {id_: by_path[path].genres for path, id_ in ids.items()}, **choices)
+    kept = {id_: by_path[path].get("organizer_replaced", with_album=False) for path, id_ in ids.items()}
+    replaced = {id_: Replaced(**json.loads(text)) for id_, text in kept.items() if text}
+    proposals = propose(library, {id_: by_path[path].genres for path, id_ in ids.items()}, replaced, **choices)
     return [(by_path[path], proposals[id_]) for path, id_ in ids.items()]
 
 
@@ -201,6 +205,7 @@ def _set_fields(item: beets.Item, proposal: "Proposal") -> None:
     }
     if proposal.genres is not None:
         fields["genres"] = proposal.genres
+        fields["organizer_replaced"] = proposal.replaced and json.dumps(proposal.replaced._asdict())
     changes = {name: value for name, value in fields.items() if item.get(name, with_album=False) != value}
     for name, value in changes.items():
         if value is None:

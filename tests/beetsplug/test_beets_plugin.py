@@ -14,7 +14,7 @@ from beets.library import Item
 from beets.library import Library as BeetsLibrary
 
 from organizer.library.adopt import adopt_tags
-from organizer.library.labels import label_paths
+from organizer.library.labels import label_paths, unlabel_paths
 from organizer.library.ratings import rate_tracks
 from organizer.library.tagging import plan_tags, write_tags
 from organizer.library.tracks import TrackFilter, find_track, list_tracks
@@ -114,3 +114,22 @@ def test_whose_genres_are_replaced(beet, scanned, music):
     adopt_tags(scanned)
     adopted = [Path(track.path).name for track in list_tracks(scanned) if track.origin == "tags"]
     assert adopted == ["folk-3.mp3"]
+
+
+def test_what_was_there_before_comes_back_when_the_label_goes(beet, scanned, music):
+    paths = [music / f"folk-{n}.mp3" for n in range(6)]
+    beet("modify", "--yes", "--nomove", "title:Folk 1", ",", "title:Folk 3", "genres=Theirs")
+    retag(paths[2], GENRE="Only in the file")
+    for genre in "Dub", "Ska":
+        label_paths(scanned, genre, paths)
+        write_tags(scanned, plan_tags(scanned, TrackFilter(paths=[paths[3]])))
+        beet("organizer", "--write")
+    assert all(tags(path)["GENRE"] == ["Ska"] for path in paths)
+
+    retag(paths[4], GENRE="Edited since")
+    unlabel_paths(scanned, paths[:5])
+    assert "Set the genres of 4 items" in beet("organizer", "--write")
+    expected = [None, ["Theirs"], ["Only in the file"], ["Theirs"], ["Edited since"], ["Ska"]]
+    assert [tags(path).get("GENRE") for path in paths] == expected
+    assert "Would set the genres of 0 items" in beet("organizer")
+    assert adopt_tags(scanned).genres == {"Theirs": 2, "Only in the file": 1, "Edited since": 1}

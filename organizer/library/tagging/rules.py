@@ -57,7 +57,7 @@ class GenreRules:
 
     def __init__(self, db: Connection, settings: Settings, choices: Choices) -> None:
         self._db, self._settings, self._choices = db, settings, choices
-        self._history, self._tree = History(db, "genre", settings.tags.separator), GenreTree(db)
+        self.history, self._tree = History(db, "genre", settings.tags.separator), GenreTree(db)
         self._split = Splitter({}, [genre.name for genre in self._tree.by_id.values()])
         # A library has far fewer distinct genre fields than tracks.
         self._holds_a_genre = cache(self._find_a_genre)
@@ -66,12 +66,10 @@ class GenreRules:
 
     def judge(self, track: Track, in_file: str | None, *, may_restore: bool = True) -> Wanted | Reason:
         """`in_file` is the genre field now, with several values joined by "; "."""
-        history, (include_unsure, overwrite, automatic) = self._history, self._choices
-        guessed = names = self._with_parents([genre.name for genre in track.genres], limit=True)
-        if not (include_unsure or track.source == "label"):
-            names = self._with_parents([genre.name for genre in track.genres if genre.confident], limit=True)
+        history, (_, overwrite, automatic) = self.history, self._choices
+        guessed, names = self._with_parents([genre.name for genre in track.genres], limit=True), self._to_write(track)
         source = history.source_of(track, in_file) if in_file else history.written.get(track.id)
-        if in_file and source and may_restore and (restored := self._restore(track, source, bool(names))):
+        if in_file and source and may_restore and (restored := self._restore(track, source)):
             return restored
         if not guessed:
             return Reason.NO_GENRE if track.source == "label" else Reason.NOTHING
@@ -104,7 +102,7 @@ class GenreRules:
         if track.file_genre == "; ".join(label) and not self._settings.tags.parents:
             return None
         # A merge that was tidied into the file may have been taken back since.
-        last = self._history.written.get(track.id)
+        last = self.history.written.get(track.id)
         untidied = last.old_genre if last and (last.purpose, last.value) == ("tidy", track.file_genre) else None
         for text in filter(None, [track.file_genre, untidied]):
             names = self._tidy_names(text, self._reader.renamed(label))
@@ -112,21 +110,26 @@ class GenreRules:
                 return None if track.file_genre in self._forms(names) else Wanted(Fields({"genre": names}), "tidy")
         return None
 
-    def _restore(self, track: Track, source: Write, has_guess: bool) -> Wanted | Reason | None:
-        """What was there before our writes, if the label that they came from is gone and no guess takes its place."""
-        labelled = track.source == "label"
-        if labelled and track.genres and track.origin != "tags":
-            return None
-        # A label that went with a purged track was not taken back.
-        if not (labelled and not track.genres) and (not source.labelled or self._history.is_purged(source)):
-            return None
+    def is_withdrawn(self, track: Track, before: str | None, *, from_label: bool) -> bool:
+        """Whether a genre of ours gives way to the one from `before`: its label is gone, and no guess may follow."""
+        if track.source == "label":
+            return not track.genres or (from_label and track.origin == "tags")
+        may_replace = self._choices.overwrite or not (before and self._holds_a_genre(before))
+        return from_label and not (may_replace and self._to_write(track))
+
+    def _to_write(self, track: Track) -> tuple[str, ...]:
+        all_count = self._choices.include_unsure or track.source == "label"
+        return self._with_parents([genre.name for genre in track.genres if all_count or genre.confident], limit=True)
+
+    def _restore(self, track: Track, source: Write) -> Wanted | Reason | None:
+        """What was there before our writes, if they are withdrawn."""
         series = source.series
         before = series[-1].old_genre
-        if has_guess and not labelled and (self._choices.overwrite or not (before and self._holds_a_genre(before))):
+        # A label that went with a purged track was not taken back.
+        from_label = source.labelled and not self.history.is_purged(source)
+        if before == track.file_genre or not self.is_withdrawn(track, before, from_label=from_label):
             return None
-        if before == track.file_genre:
-            return None
-        undone = self._history.undone.get(track.id)
+        undone = self.history.undone.get(track.id)
         if self._choices.automatic and undone and undone.purpose == "restore":
             return Reason.UNDONE
         fields = fields_before(self._db, series[-1].id).only(["genre"])
