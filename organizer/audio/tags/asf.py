@@ -18,7 +18,8 @@ _METADATA = {
 }
 _OBJECT = struct.Struct("<16sQ")
 _NAMES = {"genre": "WM/Genre", "mood": "WM/Mood"}
-_FIELD_OF = {name.lower(): field for field, name in _NAMES.items()}
+# Some taggers leave out the prefix, and FFmpeg shows either.
+_FIELD_OF = {key: field for field, name in _NAMES.items() for key in (name.lower(), field)}
 
 
 def edit_asf(edit: Edit, start: int, carried: Carried) -> None:
