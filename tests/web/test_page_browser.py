@@ -285,3 +285,23 @@ def test_from_playlists_through_the_deep_pass_to_rekordbox(serve, scanned, music
     page.get_by_role("button", name="Forget").click()
     expect(page.get_by_role("button", name="Forget")).to_be_hidden()
     assert 'Name="Roots"' in (music / "Playlists" / "rekordbox.xml").read_text()
+
+
+def test_playlists_in_a_named_encoding_replace_single_labels_on_request(serve, scanned, music, tmp_path):
+    song = (music / "folk-0.mp3").rename(music / "Песня.mp3")
+    scan(scanned)
+    label_paths(scanned, "Mine", [song])
+    (tmp_path / "Roots.m3u").write_bytes(f"{song}\n{music}/folk-1.mp3\n{music}/folk-2.mp3".encode("cp1251"))
+    page = serve()
+    page.get_by_label("Playlists to read").fill(str(tmp_path / "Roots.m3u"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 track not found")).to_be_visible()
+    page.get_by_label("Encoding").select_option(label="Cyrillic")
+    page.get_by_label("Replace 1 label").check()
+    label_paths(scanned, "Unseen", [music / "folk-1.mp3"])
+    page.get_by_role("button", name="Label 3 tracks").click()
+    page.get_by_label("Replace 2 labels").check()
+    assert set(labels(scanned).values()) == {"Mine", "Unseen"}
+    page.get_by_role("button", name="Label 3 tracks").click()
+    expect(page.get_by_text("Labelled 3 tracks as Roots")).to_be_visible()
+    assert set(labels(scanned).values()) == {"Roots"}

@@ -1,7 +1,7 @@
 """Folders and scans, and the labels that the files' tags and the user's playlists can give."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Body
 from pydantic import BaseModel
@@ -14,6 +14,9 @@ from organizer.text import plural, printable
 from organizer.web.session import Current
 from organizer.web.shapes import shown, troubles, whole_path
 
+if TYPE_CHECKING:
+    from organizer.library.label_playlists import PlaylistPreview
+
 router = APIRouter()
 
 Names = Annotated[list[str], Body(embed=True, min_length=1)]
@@ -22,6 +25,8 @@ Names = Annotated[list[str], Body(embed=True, min_length=1)]
 class Playlists(BaseModel):
     path: str
     only: list[str] = []
+    encoding: str = ""
+    replace: int = 0  # how many labels of single tracks the user has seen and wants replaced
 
 
 @router.get("/overview")
@@ -90,9 +95,7 @@ def adopt(session: Current, only: Names) -> dict[str, Any]:
 
 @router.post("/playlists/preview")
 def read_playlists(session: Current, asked: Playlists) -> dict[str, Any]:
-    from organizer.library.label_playlists import preview_playlists
-
-    found = preview_playlists(session.library, [whole_path(asked.path)], asked.only)
+    found = _preview(session, asked)
     lists = [{"name": shown(each.name), "found": each.found, "chosen": each.chosen} for each in found.playlists]
     notes = [*(f"{old} in the playlists is {new} here." for old, new in found.moved), *found.skipped]
     lost = {entry: f"in {each.name}" for each in found.playlists if each.chosen for entry in each.not_found}
@@ -104,7 +107,16 @@ def read_playlists(session: Current, asked: Playlists) -> dict[str, Any]:
 def label_from_lists(session: Current, asked: Playlists) -> dict[str, Any]:
     from organizer.library.label_playlists import label_from_playlists
 
-    report = label_from_playlists(session.library, [whole_path(asked.path)], asked.only)
+    if asked.replace and _preview(session, asked).spared != asked.replace:
+        raise StaleView("Labels or playlists were changed elsewhere, so nothing was done. Look again.")
+    paths, replace = [whole_path(asked.path)], bool(asked.replace)
+    report = label_from_playlists(session.library, paths, asked.only, replace=replace, encoding=asked.encoding or None)
     return session.changed(
         report.description if report.step else "These tracks have those labels already.", report.step
     )
+
+
+def _preview(session: Current, asked: Playlists) -> "PlaylistPreview":
+    from organizer.library.label_playlists import preview_playlists
+
+    return preview_playlists(session.library, [whole_path(asked.path)], asked.only, encoding=asked.encoding or None)
