@@ -36,7 +36,8 @@ def _undo_step(library: "Library", number: int | None) -> None:
     if report is None:
         say("No change to labels, genres or ratings is left to undo.")
         return
-    say(f"Took back entry {report.entry.number}: {report.entry.description}")
+    opening = "Nothing was left to take back of" if report.in_vain else "Took back"
+    say(f"{opening} entry {report.entry.number}: {report.entry.description}")
     for sentence in report.caveats:
         say(sentence)
 

@@ -44,6 +44,11 @@ class StepUndone:
     purged: int = 0  # Tracks that are no longer in the library.
 
     @property
+    def in_vain(self) -> bool:
+        """Whether nothing of the step was left to take back."""
+        return bool(self.caveats) and not self.track_ids and self.entry.kind != "genres"
+
+    @property
     def caveats(self) -> list[str]:
         """A sentence on each part of the step that was not taken back."""
         kept = f"Left {plural(self.kept, 'track')} as a later change has set {'it' if self.kept == 1 else 'them'}."

@@ -133,6 +133,9 @@ def test_undo_says_that_it_passes_over_a_purged_track(library, cli):
     forget_folders(library, ["/music/00001.mp3"])
     assert "Could not take it back for 1 track purged" in cli("undo", "--labels").out
     assert label_texts(library) == {2: "Jazz"}
+    forget_folders(library, ["/music/00002.mp3"], labelled=True)
+    said = cli("undo", "--labels").out
+    assert "Nothing was left to take back" in said and "2 tracks purged" in said
 
 
 def test_the_history_is_bounded_in_steps_and_in_tracks_but_keeps_the_latest(library, monkeypatch):

@@ -102,7 +102,7 @@ def undo(session: Current, step: Annotated[Number, Body(embed=True)]) -> dict[st
     if not (undone := undo_step(session.library, step)):
         raise OrganizerError("There is nothing to undo.")
     track = find_entry(session.library, step).track
-    said = f"Undone for “{shown(track)}”" if track else "Undone"
+    said = ("Nothing was left to undo" if undone.in_vain else "Undone") + f" for “{shown(track)}”" * bool(track)
     return session.changed(" ".join([f"{said}:", undone.entry.description, *undone.caveats]), None, undone.track_ids)
 
 
