@@ -139,7 +139,7 @@ def print_labelled(report: "LabelReport") -> None:
     line = f"Labelled {plural(report.tracks, 'track')}: {_commonest(counts, 'genre')}." if counts else "No new labels."
     say(line + (f" {report.changed:,} had another label before." if report.changed else ""))
     if report.spared:
-        say(f"Spared {plural(report.spared, 'track')} that you had labelled one by one. --replace would include them.")
+        say(f"Spared {plural(report.spared, 'track')} that you had labelled one by one. Add --replace to spare none.")
     note_skipped_rows(report.blank_rows, "with no genre")
     note_skipped_rows(report.unknown_rows, "not in the library")
 

@@ -255,7 +255,7 @@ def test_adopted_genres_are_merged_corrected_and_tidied(serve, scanned, music):
     assert labels(scanned)["folk-0.mp3"] == "Folk"
     page.keyboard.type("gf")
     expect(page.get_by_role("button", name="Write 1 file")).to_be_visible()
-    page.get_by_label("Tidy adopted genres").check()
+    page.get_by_label("Tidy old genre tags").check()
     expect(page.locator(".preview")).to_contain_text("Ambient Music→Ambient")
     expect(page.get_by_role("button", name="Write 2 files")).to_be_visible()
 
@@ -305,3 +305,18 @@ def test_playlists_in_a_named_encoding_replace_single_labels_on_request(serve, s
     page.get_by_role("button", name="Label 3 tracks").click()
     expect(page.get_by_text("Labelled 3 tracks as Roots")).to_be_visible()
     assert set(labels(scanned).values()) == {"Roots"}
+
+
+def test_finish_offers_the_tidying_that_it_names_and_shows_what_an_export_did(serve, labelled, music):
+    tags = EasyID3(music / "folk-0.mp3")
+    tags["genre"] = "FOLK"
+    tags.save()
+    scan(labelled)
+    page = serve("finish", viewport={"width": 1280, "height": 500})
+    expect(page.get_by_text("would put today’s names into 1 file")).to_be_visible()
+    page.get_by_label("Tidy old genre tags").check()
+    expect(page.locator(".preview")).to_contain_text("FOLK→Folk")
+    export = page.get_by_role("button", name="Export playlists")
+    export.evaluate("button => button.scrollIntoView(false)")
+    export.click()
+    expect(page.get_by_text(re.compile(r"Saved \d+ playlists"))).to_be_in_viewport()

@@ -56,6 +56,7 @@ export const element = h(
 );
 
 let loadedFor = null;
+let awaited = false; // this tab has started an export, and has not shown its outcome yet
 
 export const load = oneAtATime(async () => {
   const { exports, include_unsure } = await ask("exports");
@@ -77,6 +78,11 @@ export function update() {
   const facts = JSON.stringify([job?.running, job?.result, job?.error]);
   refill(outcome, facts, () => job && drawOutcome(job));
   if (facts !== loadedFor) load();
+  // The button is often the last thing on the screen.
+  if (awaited && facts !== loadedFor) {
+    outcome.scrollIntoView({ block: "nearest" });
+    awaited = Boolean(job?.running);
+  }
   loadedFor = facts;
 }
 
@@ -94,6 +100,7 @@ async function exportPlaylists(event) {
     include_unsure: checked === defaultChecked ? null : checked,
     ...(server || { destination: folder.value.trim() }),
   };
+  awaited = true;
   await inTurn(() => ask("exports", wanted));
 }
 

@@ -34,7 +34,7 @@ function option(name, text) {
   return check(text, { onchange });
 }
 
-const [moodOption, tidyOption] = [option("mood", "Write moods too"), option("tidy", "Tidy adopted genres")];
+const [moodOption, tidyOption] = [option("mood", "Write moods too"), option("tidy", "Tidy old genre tags")];
 const list = new LongList({ "aria-label": "Old and new tags" }, fetchChanges, drawChange);
 const [summary, preview, actions] = [h(".stack"), h(".preview", list.element), h(".row.wrap")];
 const outcome = h(".stack", { role: "status" });
@@ -110,7 +110,7 @@ function draw() {
   const running = Boolean(job()?.running);
   preview.hidden = !plan?.changes;
   preview.style.setProperty("--rows", plan?.changes ?? 0);
-  tidyOption.hidden = !state.labels.adopted;
+  tidyOption.hidden = !(state.labels.adopted || plan?.untidy || choices.tidy);
   writing.show(job(), job()?.kind === "write" ? "Tagged" : "Restored");
   actions.hidden = running;
   refill(summary, [plan, failure, scanning(), state.summary?.outlook?.warning], drawSummary);
@@ -151,7 +151,7 @@ function drawSummary() {
       ),
     plan.untidy > 0 &&
       !choices.tidy &&
-      h("p.muted", `“Tidy adopted genres” would put today’s names into ${plural(plan.untidy, "file")}.`),
+      h("p.muted", `“Tidy old genre tags” would put today’s names into ${plural(plan.untidy, "file")}.`),
     warning && h(".notice.row.wrap.between", h("span.text", warning), link("Label them", "label", "")),
     plan.notes.map((note) => h("p.warning.break", note)),
     scanning() && h("p.muted", "The scan is still running. Tracks that it has not reached can be tagged later."),

@@ -14,6 +14,6 @@ export const drawCells = (track, chosen) => [
 function drawSureness(track) {
   if (track.doubt)
     return h("span.warning.clip", { title: `Sounds like ${track.doubt.guess}` }, `${track.doubt.guess}?`);
-  if (track.source !== "predicted") return h("span.clip", sureness(track) || (track.problem && "not analysed"));
+  if (track.source !== "predicted") return h("span.name", sureness(track) || (track.problem && "not analysed"));
   return [bar(track.confidence, track.confident ? "" : "var(--muted)"), h("span.number", percent(track.confidence))];
 }

@@ -108,7 +108,7 @@ function drawFound(job) {
       !result.stopped &&
       h("p.warning", "No music files were found there. Is it the right folder, and is its disk connected?"),
     overview.missing > 0 &&
-      h("p.warning", `${plural(overview.missing, "track")} went missing. The labels are kept for when they come back.`),
+      h("p.warning", `${plural(overview.missing, "track")} went missing. Labels are kept for files that come back.`),
     troubles(overview, "could not be read"),
   ];
 }
