@@ -10,9 +10,9 @@ WESTERN = "windows-1252"  # Excel's plain "CSV" in Western Europe and the Americ
 ADVICE = "Save it as UTF-8, or name its encoding, such as --encoding windows-1251."
 
 # The letters beyond a to z of French, German, Spanish, Portuguese, Italian and Catalan, Scandinavian, Finnish and
-# Estonian, and Icelandic. Turkish "şarkı" is misread as "þarký", so an Icelandic word must have a vowel of its own.
+# Estonian, and Icelandic. Turkish "şarkı" is misread as "þarký", so an Icelandic word needs a mark of its own.
 _ALPHABETS = ("àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíñóúü", "áâãàçéêíóôõúü", "àçèéìíïòóùúü", "åäöæøéü", "äöõüšž")
-_ICELANDIC, _ICELANDIC_VOWELS = set("ðþýöáéíóúæ"), set("áéíóúæ")
+_ICELANDIC, _ONLY_ICELANDIC = set("ðþýöáéíóúæ"), re.compile("[áéíóúæ]|[fg]ð|^ný|^þ([jrv]|ung)")
 _SIGNS = set("‘’“”„«»–—…·•´°ªº¡¿€£©®™×\N{NO-BREAK SPACE}")
 _WORDS = re.compile("[a-zA-Z\x80-\U0010ffff]+")
 _IMPOSSIBLE = re.compile(
@@ -81,6 +81,6 @@ def _marked(data: bytes) -> str | None:
 def _is_western_word(word: str) -> bool:
     letters = {letter for letter in word.lower() if not letter.isascii()} - _SIGNS
     in_one_alphabet = any(letters.issubset(alphabet) for alphabet in _ALPHABETS) or (
-        letters <= _ICELANDIC and bool(letters & _ICELANDIC_VOWELS)
+        letters <= _ICELANDIC and bool(_ONLY_ICELANDIC.search(word.lower()))
     )
     return in_one_alphabet and not _IMPOSSIBLE.search(word) and not _MISPLACED.search(word.lower())

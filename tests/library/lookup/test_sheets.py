@@ -159,6 +159,7 @@ def test_western_genres_in_windows_1252(tmp_path):
     genres += ["Música Cristã", "Alemã", "Canções", "Fado Português", "Iê-iê-iê", "Cancã", "Baião", "Nº 1", "Jùjú"]
     genres += ["Norteño", "Muiñeira", "Ñu", "¿Qué?", "Cançó", "Escènica", "Così", "Hörspiel", "Süß", "Europæisk"]
     genres += ["Færøsk", "Visesång", "Dægurlög", "Lõõtspill", "Ópera", "Ère", "Pièces", "Norvège", "Goût"]
+    genres += ["Þungarokk", "Nýbylgja", "Hefðbundin", "CANÇÃO", "CHŒUR"]
     sheet = read(tmp_path, "path,genre\n" + "".join(f"a,{genre}\n" for genre in genres), "cp1252")
     assert [row["genre"] for row in sheet.rows] == genres
 
