@@ -19,7 +19,7 @@ from organizer.library.store import Library, among, derived, revisions
 from organizer.library.store.encoder_choice import read_choice
 from organizer.library.store.guessed import GuessedGenres
 from organizer.library.store.schema import labels, ratings, tracks
-from organizer.library.tracks.assigned import LABEL, SOURCES, AssignedGenres, TrackGenre
+from organizer.library.tracks.assigned import LABEL, NOTHING, SOURCES, AssignedGenres, TrackGenre
 from organizer.settings import Method
 from organizer.text import fold
 
@@ -46,7 +46,7 @@ class Track:
     file_mood: str | None
     genre: str | None = None  # The main genre of its label, or else of the guess.
     source: Literal["label", "predicted"] | None = None
-    origin: str | None = None  # Of a label: "track", "group" or "tags".
+    origin: str | None = None  # Of a label: "track", "copy", "group" or "tags".
     confidence: float | None = None  # The probability that the genre is right; 1 for a label.
     confident: bool = False
     genres: list[TrackGenre] = field(default_factory=list)  # All of them, the main one first.
@@ -231,7 +231,9 @@ def _choose(assigned: AssignedGenres, filter: TrackFilter) -> NDArray[np.intp]:
     if filter.order == "surest":
         return chosen[np.lexsort((-assigned.confidence[chosen], assigned.source[chosen] != LABEL))]
     if filter.order == "least-sure":
-        return chosen[np.argsort(np.where(assigned.none, 1, assigned.confidence)[chosen], kind="stable")]
+        # A file that could not be analysed has no guess to doubt.
+        confidence = np.where(assigned.none | (assigned.source == NOTHING), 1, assigned.confidence)
+        return chosen[np.argsort(confidence[chosen], kind="stable")]
     return chosen
 
 

@@ -17,7 +17,7 @@ from organizer.library.similar.explore import unreached_groups
 from organizer.library.status import library_status
 from organizer.library.store import Library
 from organizer.library.suggest import suggest_tracks
-from organizer.library.tracks import find_track, list_tracks
+from organizer.library.tracks import TrackFilter, find_track, list_tracks
 
 STYLES = ("ambient", "folk", "techno")
 
@@ -208,3 +208,11 @@ def test_the_388_values_feed_the_default_learner_or_are_asked_for(scanned, music
     scan(scanned, kinds=["marsyas"])
     assert not np.allclose(guess_genres(scanned).confidence, usual)
     assert all(track.genre == "techno" for track in list_tracks(scanned) if "techno-" in track.path)
+
+
+def test_a_file_without_a_guess_is_not_among_the_least_sure(scanned, music):
+    (music / "broken.mp3").write_bytes(b"not music" * 100)
+    scan(scanned)
+    label(scanned, music)
+    sources = [track.source for track in list_tracks(scanned, TrackFilter(order="least-sure"))]
+    assert sources[:12] == ["predicted"] * 12 and None in sources
