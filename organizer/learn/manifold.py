@@ -30,8 +30,25 @@ _CHUNK = 4096
 
 
 @dataclass(frozen=True)
+class RoundedRows:
+    """A byte for each value, in 255 `steps` a column, which costs no accuracy. Rows are unpacked as they are needed."""
+
+    codes: NDArray[np.int8]
+    steps: NDArray[np.float32]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: NDArray | slice) -> NDArray[np.float32]:
+        values = self.codes[rows].astype(np.float32)
+        values *= self.steps
+        return values
+
+
+@dataclass(frozen=True)
 class Manifold:
-    features: NDArray[np.float32]  # (tracks, rank), centred, then of unit length
+    # (tracks, rank), centred, then of unit length. Those of a whole stored library are `RoundedRows`: index them first.
+    features: NDArray[np.float32]
     groups: Groups
     crowding: NDArray[np.float32]  # the density of the library around each track
     feature_map: "FeatureMap | None" = None  # gives the same for tracks that come later

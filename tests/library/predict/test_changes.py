@@ -75,7 +75,7 @@ def test_changed_artists_get_the_features_that_the_first_fit_gives_them(large, m
             np.testing.assert_array_equal(getattr(found, name, values), values)
     expected = first_fit(sounds.vectors, sounds.groups)
     bound = 127 * stored["steps"]
-    np.testing.assert_allclose(updated.features, expected.features.clip(-bound, bound), atol=0.01)
+    np.testing.assert_allclose(updated.features[:], expected.features.clip(-bound, bound), atol=0.01)
     for name, values in vars(expected.groups).items():
         np.testing.assert_allclose(getattr(updated.groups, name), values, atol=1e-5)
 
