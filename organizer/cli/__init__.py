@@ -2,9 +2,21 @@
 
 import gc
 import os
+import sys
+import threading
+from _thread import interrupt_main
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives during a finaliser, and would print a traceback and carry on."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def main() -> None:
+    sys.unraisablehook = _repeat_lost_interrupt
     # Idle BLAS threads would spin, on the cores that the scan's workers need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # Imports and long lists make many objects and no garbage; the default would search through them again and again.

@@ -76,9 +76,10 @@ def test_labels_that_mean_nothing_give_no_confidence():
     learner, _ = library([80, 80, 80])
     random = np.random.default_rng(1)
     rows = random.permutation(240)[:60]
-    verdict = learner.guess(TrainingLabels(rows, random.integers(3, size=60)))
-    assert np.delete(verdict.confident, rows).mean() < 0.02
-    assert verdict.accuracy[0] < 1 / 3 < verdict.accuracy[2]
+    codes = random.integers(3, size=60)
+    picked, asked = (learner.guess(TrainingLabels(rows, codes, asked=some)) for some in (rows[:0], rows))
+    assert np.delete(picked.confident | asked.confident, rows).mean() < 0.02
+    assert picked.accuracy is None and asked.accuracy[0] < 1 / 3 < asked.accuracy[2]
 
 
 def test_a_wrong_label_is_pointed_out_and_does_little_harm():

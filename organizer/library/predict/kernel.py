@@ -114,7 +114,9 @@ class StoredLearner(Learner):
 
         def unpack(stored: derived.Arrays) -> Kernel:
             groups = Groups(*(stored[each.name] for each in fields(Groups)))
-            manifold = Manifold(cast(NDArray, RoundedRows(stored["codes"], stored["steps"])), groups, stored["crowding"])
+            manifold = Manifold(
+                cast(NDArray, RoundedRows(stored["codes"], stored["steps"])), groups, stored["crowding"]
+            )
             return Kernel(manifold, SelfTrainingSample.of(manifold))
 
         name = "plain kernel" if self.plain else "kernel"

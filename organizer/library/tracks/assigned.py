@@ -113,5 +113,6 @@ class AssignedGenres:
 
 def _entries(rows: NDArray, codes: NDArray, confidence: NDArray | float, confident: NDArray | bool) -> NDArray:
     entries = np.empty(len(rows), [("row", np.intp), ("code", np.intp), ("confidence", float), ("confident", bool)])
-    entries["row"], entries["code"], entries["confidence"], entries["confident"] = rows, codes, confidence, confident
+    entries["row"], entries["code"], entries["confident"] = rows, codes, confident
+    entries["confidence"] = np.round(confidence, 6)  # More digits mean nothing, and are slow to print.
     return entries

@@ -79,6 +79,15 @@ def test_ctrl_c_is_quiet_and_keeps_what_was_done(library, music):
     assert_next_scan_finishes(library, music, 18)
 
 
+def test_ctrl_c_during_a_finaliser_is_not_lost(library, music):
+    finaliser = "type('', (), {'__del__': lambda self: signal.default_int_handler(0, None)})"
+    work = f"({finaliser}() and None, [time.sleep(0.1) for _ in range(200)])"
+    before = f"import signal, time; scan.scan = lambda *_, **__: {work}"
+    with start(library, "scan", music, before=f"{before}; signal.signal(2, signal.default_int_handler)") as process:
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+
+
 def test_a_disk_that_fills_up(scanned, music, make_track):
     label_paths(scanned, "Folk", [music / "folk-0.mp3"])
     for seed in range(20):
