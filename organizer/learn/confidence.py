@@ -20,9 +20,9 @@ from organizer.similarity.geometry import sample_rows
 class Coefficients(NamedTuple):
     """Of the columns that the functions named below give."""
 
-    best: tuple[float, ...] = (-0.52, 0.3, 0.43, 0.45, -0.78, 0.42, -0.19, 0.14, 0.28)  # lead_columns
-    covered: tuple[float, ...] = (-0.19, -3.64, 10.43, 31.56)  # coverage_columns
-    known_if_covered: tuple[float, ...] = (3.04, 1.92, -0.32, -0.41, 0.87, 0.54)  # familiar_columns
+    best: tuple[float, ...] = (-0.53, 0.3, 0.43, 0.45, -0.79, 0.41, -0.19, 0.13, 0.28)  # lead_columns
+    covered: tuple[float, ...] = (-0.19, -3.64, 10.97, 31.58)  # coverage_columns
+    known_if_covered: tuple[float, ...] = (3.05, 1.93, -0.31, -0.41, 0.87, 0.54)  # familiar_columns
     known_if_not: tuple[float, ...] = (-0.72, 1.17, 1.13, -0.63, 0.38, 0.24)  # familiar_columns
 
 
@@ -32,7 +32,9 @@ IF_COVERED, IF_NOT_COVERED = np.array([0.888, 0.745]), np.array([0.95, 0.83])
 CAUTION = 0.35  # deviations of the correction by which confidence is lowered for that
 # The more is written, the more harm a genre does that nobody labelled. So that mean rises by this much until this share
 # of the library is written. Answers to our questions would have met such a genre, and spare a part of the rise.
-_RISE, _RISEN_AT, _RISE_SPARED, _FULL_ANSWERS = 0.055, 0.6, 0.6, 50
+_RISE, _RISEN_AT, _RISE_SPARED, _FULL_ANSWERS = 0.055, 0.6, 0.7, 50
+# Questions take the typical tracks first. The mean rises by this times the share that they took, for the rest is harder.
+_LEFT_OVER = 0.05
 _LABELS_AN_ANSWER = 5  # so many labels that we did not ask for count as one answer
 _TRUST_FROM, _TRUST_SLOPE = -0.5, 1.15  # from the log odds of coverage to the weight of IF_COVERED
 _REACHING_ANSWERS = 15  # Fewer often missed a genre of the collections of docs/accuracy.md.
@@ -163,6 +165,7 @@ class Assessment(NamedTuple):
 def writing_bar(chances: NDArray, coverage: float, labels: FlatLabels) -> float:
     """The least chance at which to write a guess. `chances` has a row for each track that might be written."""
     mean, least = _blend(coverage, IF_COVERED, IF_NOT_COVERED)
+    mean += _LEFT_OVER * labels.asked.sum() / (len(labels) + len(chances))
     answers = np.where(labels.asked, 1, 1 / _LABELS_AN_ANSWER).sum()
     rise = _RISE * (1 - _RISE_SPARED * min(answers / _FULL_ANSWERS, 1) ** 2)
     ranked = -np.sort(-chances, axis=None)

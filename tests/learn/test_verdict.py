@@ -137,8 +137,8 @@ def test_the_surest_guesses_are_written_while_their_mean_is_high_enough():
         labels = FlatLabels.of(TrainingLabels(rows, rows % 2, asked=rows[:answers]))
         return chances[chances >= writing_bar(chances, coverage, labels)]
 
-    chances, (mean, least) = np.linspace(1, 0.5, 101), IF_COVERED
-    among_many = written(np.r_[chances, np.zeros(100_000)])
+    chances, (mean, least) = np.linspace(1, 0.5, 1001), IF_COVERED
+    among_many = written(np.r_[chances, np.zeros(1_000_000)])
     assert among_many.mean() >= mean > chances[: len(among_many) + 2].mean()
     assert len(written(chances, coverage=-20)) < len(written(chances)) < len(written(chances, answers=50))
     # A larger share of the library needs a higher mean.
