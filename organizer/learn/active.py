@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from organizer.learn.manifold import PRIVATE, Manifold
+from organizer.learn.training import NONE
 from organizer.learn.verdict import Verdict
 from organizer.similarity.geometry import sample_rows
 
@@ -15,6 +16,7 @@ POOL = 2000  # tracks; the work grows with the square of this
 # Guesses are worth measuring from about here. One check in five costs about a point of accuracy at 50 labels.
 FIRST_CHECK, CHECK_EVERY = 20, 5
 
+_TEMPTING = 0.6  # a confidence from which a few more answers can make a guess sure
 _LABELS_HEEDED = 1000  # the work grows with the cube of this
 _NOISE = 0.3  # of a label; a little above LapRLS's own, chosen with benchmarks/accuracy.py --guided
 _COMMON = 0.1  # without a part that all tracks share, labels on all genres but one would seem to settle the last
@@ -39,6 +41,10 @@ def plan_questions(
     # Counted by labels, so that asking again without answering gives the same questions.
     numbers = len(labelled) + np.arange(min(count, len(allowed)))
     checking = (numbers >= FIRST_CHECK) & ((numbers + 1) % CHECK_EVERY == 0) & (verdict is not None)
+    if verdict is not None and (verdict.best == NONE).any():
+        # The few tracks that might be written are the ones to check, and a plain lot would seldom meet them.
+        tempting = (verdict.best != NONE) & (verdict.confidence >= _TEMPTING)
+        allowed = allowed[np.argsort(~tempting[allowed], kind="stable")]
     checks, others = np.split(allowed, [checking.sum()])
     rows = np.empty(len(numbers), np.intp)
     rows[checking] = checks

@@ -33,7 +33,7 @@ CAUTION = 0.35  # deviations of the correction by which confidence is lowered fo
 # The more is written, the more harm a genre does that nobody labelled. So that mean rises by this much until this share
 # of the library is written. Answers to our questions would have met such a genre, and spare a part of the rise.
 _RISE, _RISEN_AT, _RISE_SPARED, _FULL_ANSWERS = 0.055, 0.6, 0.7, 50
-# Questions take the typical tracks first. The mean rises by this times the share that they took, for the rest is harder.
+# Questions take the typical tracks first. The rest is harder, so the mean rises by this times their share.
 _LEFT_OVER = 0.05
 _LABELS_AN_ANSWER = 5  # so many labels that we did not ask for count as one answer
 _TRUST_FROM, _TRUST_SLOPE = -0.5, 1.15  # from the log odds of coverage to the weight of IF_COVERED

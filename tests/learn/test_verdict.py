@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import nnls
 from sklearn.linear_model import LogisticRegression
 
-from organizer.learn.active import choose, worth_knowing
+from organizer.learn.active import choose, plan_questions, worth_knowing
 from organizer.learn.confidence import IF_COVERED, Correction, sigmoid, writing_bar
 from organizer.learn.coverage import measure_misfit, nearest_mixture
 from organizer.learn.learner import Learner, Sounds
@@ -182,6 +182,16 @@ def test_features_without_the_descriptor_get_less_confidence():
     usual = verdict_of(learner, truth, [5] * 3)
     crude = verdict_of(Learner(replace(learner.sounds, columns={})), truth, [5] * 3)
     assert np.array_equal(crude.best, usual.best) and crude.confident.sum() < 0.8 * usual.confident.sum()
+
+
+def test_beside_much_unwanted_music_the_spot_checks_are_of_what_might_be_written():
+    learner, truth = library([50] * 8, apart=0.7)
+    rows, wanted = first(truth, [10, 10, 4, 4, 4, 4, 4, 4]), np.where(truth < 2, truth, NONE)
+    verdict = learner.guess(TrainingLabels(rows, wanted[rows]))
+    allowed = np.random.default_rng(0).permutation(np.delete(np.arange(400), rows))
+    asked, checking = plan_questions(manifold_of(learner), verdict, rows, allowed, 40)
+    assert checking.sum() == 8 and (verdict.best[asked[checking]] != NONE).all()
+    assert (verdict.best[allowed] == NONE).mean() > 0.6
 
 
 def test_a_few_labels_of_none_do_not_vouch_for_a_neighbour_of_a_wanted_genre():
