@@ -127,7 +127,7 @@ def _calibrate(found: Examination, odds: NDArray) -> tuple[Correction, NDArray]:
 
 
 def _allowance_for_none(labels: FlatLabels) -> float:
-    """The log odds by which a guess of a real genre is less sure than it looks.
+    """The log odds by which a guess of a real genre is less sure than it looks, and one of none surer.
 
     "None of my genres" is many genres under one name. Its first labels miss those that lie next to a real one, and
     so do the held-out guesses. That matters as far as it is a large part of the library.
@@ -157,7 +157,7 @@ class Assessment(NamedTuple):
         (correction, shifts), familiar = _calibrate(found, held), familiar_columns(found)
         coverage = float(coverage_columns(found) @ fitted.covered)
         known = _blend(coverage, sigmoid(familiar @ fitted.known_if_covered), sigmoid(familiar @ fitted.known_if_not))
-        shifts[1:] -= _allowance_for_none(found.labels)
+        shifts += np.where(np.arange(len(shifts)), -1, 1) * _allowance_for_none(found.labels)
         held = correction(held) + shifts[found.held.evidence.chosen]
         return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, coverage, held)
 
