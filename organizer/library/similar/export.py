@@ -16,7 +16,7 @@ from organizer.library.store import Library, Progress
 from organizer.library.tracks import Track, TrackFilter, list_tracks
 
 MAX_MATRIX_TRACKS = 10_000  # 400 MB
-MAX_EMD_TRACKS = 2000  # two million pairs, about a quarter of an hour
+MAX_EMD_TRACKS = 2000  # two million pairs, about ten minutes
 
 
 @public
