@@ -19,7 +19,7 @@ from organizer.similarity.geometry import sample_rows
 _TRACKS_PER_AXIS = 6  # In a tiny library, the further directions each belong to a track or two.
 _KIN = 0.5  # the correlation of two tracks of one artist along these directions
 # Labels count as of one artist if one is among this share of the library that is nearest to the other. That finds
-# about a third of such pairs, so each stands for three.
+# only some such pairs, so each stands for three; set with the habit "artists" of benchmarks/habits.py.
 _NEAR, _NEAR_KIN = 0.01, 3 * _KIN
 _PAIRED, _PROBES = 200, 600  # labels, and tracks that show what is near; more would give no steadier figure
 _MOST_TRACKS = 4000  # labelled, and unlabelled; with more the noise is far below any misfit that matters

@@ -186,7 +186,7 @@ def test_predictions_and_scores_by_genre_agree_with_scikit_learn(cli, genre_tabl
     scores = read_sheet(tmp_path / "genres.csv").rows
     np.testing.assert_allclose(
         [[row.number(name) for row in scores] for name in ("precision", "recall", "f1", "support")],
-        precision_recall_fscore_support(GENRES, expected, labels=[row["genre"] for row in scores]),
+        precision_recall_fscore_support(GENRES, expected, average=None, labels=[row["genre"] for row in scores]),
     )
 
 
