@@ -157,7 +157,9 @@ class Assessment(NamedTuple):
         (correction, shifts), familiar = _calibrate(found, held), familiar_columns(found)
         coverage = float(coverage_columns(found) @ fitted.covered)
         known = _blend(coverage, sigmoid(familiar @ fitted.known_if_covered), sigmoid(familiar @ fitted.known_if_not))
-        shifts += np.where(np.arange(len(shifts)), -1, 1) * _allowance_for_none(found.labels)
+        allowance = _allowance_for_none(found.labels)
+        shifts[0] += allowance
+        shifts[1:] -= allowance
         held = correction(held) + shifts[found.held.evidence.chosen]
         return cls(correction(odds) + shifts[found.tracks.chosen], correction.deviation(odds), known, coverage, held)
 

@@ -61,15 +61,14 @@ def _telling_axes(sample: SelfTrainingSample, tracks: int) -> NDArray:
     return sample.axes[:, :count] * np.sqrt(weights / weights.sum() / variances)
 
 
-def _variance_of_mean(labelled: Manifold, weights: NDArray, sample: SelfTrainingSample) -> float:
-    """Of these labels, if one track's is 1.
+def _variance_of_mean(features: NDArray, families: NDArray, weights: NDArray, sample: SelfTrainingSample) -> float:
+    """Of labels with these `features`, if one track's is 1. Their `families` are numbered from 0.
 
     People label whole albums. Where the files do not name them, it shows in labels that are each other's neighbours.
     """
-    families = np.unique(labelled.groups.families, return_inverse=True)[1]
     named = _KIN * (np.square(np.bincount(families, weights)).sum() - weights @ weights)
-    some = sample_rows(len(labelled), _PAIRED)
-    features, shares = labelled.features[some], weights[some] / (weights[some].sum() + 1e-12)
+    some = sample_rows(len(features), _PAIRED)
+    features, shares = features[some], weights[some] / (weights[some].sum() + 1e-12)
     others = sample.tracks.features[sample_rows(len(sample.rows), _PROBES)]
     nearest = max(2, round(_NEAR * len(others))) + 1  # One of them may be the label itself.
     reach = np.sort(features @ others.T)[:, -min(nearest, len(others)), None]
@@ -97,7 +96,7 @@ def measure_misfit(manifold: Manifold, sample: SelfTrainingSample, labels: FlatL
     points = averages.T @ (labelled.features @ axes) - manifold.features[unlabelled].mean(axis=0) @ axes
     shares = nearest_mixture(points)
     left_over, weights = -shares @ points, averages @ shares
-    noise = _variance_of_mean(labelled, weights, sample) + 1 / len(unlabelled)
+    noise = _variance_of_mean(labelled.features, families, weights, sample) + 1 / len(unlabelled)
     return Misfit(float(left_over @ left_over), noise, (axes @ left_over).astype(np.float32))
 
 

@@ -4,25 +4,8 @@ import re
 import struct
 import zlib
 
-import mutagen
 import pytest
-from tag_files import (
-    ape,
-    atom,
-    bare_mp3,
-    encoded,
-    ffmpeg_tags,
-    frame,
-    id3v1,
-    id3v2,
-    info,
-    riff_chunk,
-    samples,
-    taglib_tags,
-    undo,
-    wave,
-    write,
-)
+from tag_files import atom, encoded, ffmpeg_tags, samples, taglib_tags, undo, write
 
 from organizer.audio.container import open_container
 from organizer.audio.identity import audio_id
@@ -165,25 +148,3 @@ def test_quicktime_without_ftyp(tmp_path):
 def test_taglib_finds_the_genre_in_a_quicktime_file(tmp_path):
     write(path := encoded(tmp_path / "a.m4a", "aac", TAGS, "mov"), genre="Dub")
     assert taglib_tags(path)["GENRE"] == ["Dub"]
-
-
-def test_wma_attributes_without_their_prefix_keep_no_stale_value(tmp_path):
-    path = encoded(tmp_path / "a.wma", "wmav2", {"genre": "Old"})
-    audio = mutagen.File(path)
-    audio.update({"Genre": "Older", "Mood": "Sad"})
-    audio.save()
-    staged = write(path, genre="Dub", mood="Calm")
-    assert {"genre": "Dub", "wm/mood": "Calm"}.items() <= ffmpeg_tags(path).items() and "mood" not in ffmpeg_tags(path)
-    write(path, fields=staged.old_fields, overwrite=())
-    assert dict(mutagen.File(path)) == dict(audio)
-
-
-@pytest.mark.parametrize("name", ["a.wav", "a.mp3"])
-def test_ffmpeg_shows_a_genre_once_that_several_tags_hold(tmp_path, name):
-    path, tag = tmp_path / name, id3v2(3, frame(3, b"TCON", b"\0Old") + frame(3, b"TXXX", b"\0GENRE\0Old"))
-    if name == "a.wav":
-        path.write_bytes(wave(info(IGNR=b"Old"), riff_chunk(b"id3 ", tag)))
-    else:
-        path.write_bytes(tag + tag + bare_mp3(path) + ape(Genre=b"Old") + id3v1(genre=17))
-    write(path, genre="Dub")
-    assert ffmpeg_tags(path)["genre"] == "Dub"

@@ -95,3 +95,25 @@ def test_what_is_no_genre_in_a_second_tag_does_not_stop_a_write(tmp_path):
     (path := tmp_path / "a.wav").write_bytes(wave(*tags))
     write(path, genre="Ska", overwrite=())
     assert ffmpeg_tags(path)["genre"] == "Ska"
+
+
+def test_wma_attributes_without_their_prefix_keep_no_stale_value(tmp_path):
+    path = encoded(tmp_path / "a.wma", "wmav2", {"genre": "Old"})
+    audio = mutagen.File(path)
+    audio.update({"Genre": "Older", "Mood": "Sad"})
+    audio.save()
+    staged = write(path, genre="Dub", mood="Calm")
+    assert {"genre": "Dub", "wm/mood": "Calm"}.items() <= ffmpeg_tags(path).items() and "mood" not in ffmpeg_tags(path)
+    write(path, fields=staged.old_fields, overwrite=())
+    assert dict(mutagen.File(path)) == dict(audio)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3"])
+def test_ffmpeg_shows_a_genre_once_that_several_tags_hold(tmp_path, name):
+    path, tag = tmp_path / name, id3v2(3, frame(3, b"TCON", b"\0Old") + frame(3, b"TXXX", b"\0GENRE\0Old"))
+    if name == "a.wav":
+        path.write_bytes(wave(info(IGNR=b"Old"), riff_chunk(b"id3 ", tag)))
+    else:
+        path.write_bytes(tag + tag + bare_mp3(path) + ape(Genre=b"Old") + id3v1(genre=17))
+    write(path, genre="Dub")
+    assert ffmpeg_tags(path)["genre"] == "Dub"
