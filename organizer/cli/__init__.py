@@ -1,6 +1,7 @@
 """The `organizer` command. Each module here is one command, and imports what is heavy inside its function."""
 
 import gc
+import logging
 import os
 import sys
 import threading
@@ -17,6 +18,8 @@ def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 
 def main() -> None:
     sys.unraisablehook = _repeat_lost_interrupt
+    # SQLAlchemy's pool passes a Ctrl-C on, but logs its traceback first.
+    logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
     # Idle BLAS threads would spin, on the cores that the scan's workers need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # Imports and long lists make many objects and no garbage; the default would search through them again and again.

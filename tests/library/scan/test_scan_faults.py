@@ -88,6 +88,14 @@ def test_ctrl_c_during_a_finaliser_is_not_lost(library, music):
     assert process.returncode == 130
 
 
+def test_ctrl_c_while_a_connection_is_put_back_is_quiet(library, music):
+    interrupt = "lambda *_: signal.default_int_handler(0, None)"
+    before = f"import signal, sqlalchemy; sqlalchemy.event.listen(sqlalchemy.Pool, 'reset', {interrupt}, once=True)"
+    with start(library, "scan", music, before=before) as process:
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+
+
 def test_a_disk_that_fills_up(scanned, music, make_track):
     label_paths(scanned, "Folk", [music / "folk-0.mp3"])
     for seed in range(20):
