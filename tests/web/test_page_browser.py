@@ -81,7 +81,7 @@ def test_review_filters_explains_corrects_and_merges(serve, labelled):
     rows = page.get_by_role("listbox").get_by_role("option")
     page.get_by_label("Show").select_option("guesses")
     expect(page.locator(".sureness .number")).to_have_count(12)
-    chances = [int(text.rstrip("%")) for text in page.locator(".sureness .number").all_inner_texts()]
+    chances = [int(text.rstrip("%")) for text in page.locator(".sureness .number").all_text_contents()]
     assert chances == sorted(chances)
     page.get_by_label("Genre", exact=True).select_option("Folk")
     expect(rows).to_have_count(4)
@@ -222,12 +222,12 @@ def test_with_200_genres_digits_stay_and_typing_finds_the_rest(serve, labelled):
         label_tracks(labelled, [track.id], "; ".join(islice(styles, 20)))
     page = serve("label")
     expect(page.locator(".choices kbd")).to_contain_text(list("1234567890"))
-    keys, track = page.locator(".choices button").all_inner_texts()[:10], on_stage(page)
+    keys, track = page.locator(".choices button").all_text_contents()[:10], on_stage(page)
     for key in [*"nle179", "Tab", "Enter"]:
         page.keyboard.press(key)
     finish_keys(page)
     assert labels(labelled)[track.name] == "Style 179"
-    assert page.locator(".choices button").all_inner_texts()[:10] == keys
+    expect(page.locator(".choices button:nth-child(-n + 10)")).to_have_text(keys)
     page.keyboard.press("e")
     page.get_by_label("Find a genre").fill("family 19")
     expect(page.locator(".genre-rows li")).to_have_count(10)

@@ -1,4 +1,5 @@
 // Requests to the server. The token moves from the address into this origin's storage, where other ports cannot see it.
+import { released } from "./presses.js";
 
 const given = new URLSearchParams(location.search).get("token");
 if (given) {
@@ -27,8 +28,14 @@ async function send(path, body) {
   });
 }
 
-/** GET, or POST if there is a body. Rejects with a message fit to show, and the `status` if the server answered. */
-export const ask = async (path, body) => (await send(path, body)).json();
+/**
+ * GET, or POST if there is a body. Rejects with a message fit to show, and the `status` if the server answered.
+ * Answers redraw the page, so they wait while a control is being pressed.
+ */
+export const ask = (path, body) =>
+  send(path, body)
+    .then((response) => response.json())
+    .finally(released);
 
 let last = Promise.resolve();
 

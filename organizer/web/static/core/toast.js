@@ -1,5 +1,6 @@
 // A short message at the foot of the page.
 import { button, fill, h } from "./dom.js";
+import { released } from "./presses.js";
 
 const element = document.getElementById("toast");
 let timer;
@@ -17,5 +18,9 @@ export function toast(text, { failed = false, undo = null } = {}) {
   );
   fill(element, fresh && failure, line);
   clearTimeout(timer);
-  timer = setTimeout(() => fill(element), failed || fresh ? 12_000 : 5000);
+  const clear = async () => {
+    await released();
+    if (line.isConnected) fill(element);
+  };
+  timer = setTimeout(clear, failed || fresh ? 12_000 : 5000);
 }
