@@ -18,9 +18,9 @@ from typing import BinaryIO
 
 from organizer.audio.ids import SHORT_ID
 from organizer.audio.tags.chunks import top_chunks
+from organizer.audio.tags.ebml import first_cluster
 from organizer.audio.tags.errors import TagError
 from organizer.audio.tags.formats import Format, identify
-from organizer.audio.tags.matroska import first_cluster
 from organizer.audio.tags.trailers import find_trailers
 
 _WINDOW = 4096

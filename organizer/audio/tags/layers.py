@@ -7,13 +7,13 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
 from mutagen import apev2, id3
 
-from organizer.audio.tags import atoms
+from organizer.audio.tags import atoms, ebml
 from organizer.audio.tags.chunks import info_lists, top_chunks
 from organizer.audio.tags.code_pages import Undeclared, in_other_code_page, undeclared_text
 from organizer.audio.tags.edit import decoded
@@ -75,10 +75,12 @@ def in_code_page(layers: list[Layer], code_page: str) -> list[Layer]:
 
 
 def _layers(file: BinaryIO, format: Format | None, start: int) -> Iterator[Layer]:
-    if format is None or format is Format.MATROSKA:
+    if format is None:
         file.seek(start)
-        if format or file.read(4).startswith(FOREIGN):
+        if file.read(4).startswith(FOREIGN):
             yield _by_ffmpeg(file.name)
+    elif format is Format.MATROSKA:
+        yield _matroska(file, start)
     elif format is Format.MP4:
         yield from _mp4_layers(file)
     elif format in ID3_STREAMS:
@@ -209,6 +211,15 @@ def _item_list(file: BinaryIO, tags: atoms.TagList) -> Layer:
 
 def _asf(audio: Any) -> Layer:
     return _layer("asf", ((key.lower(), attribute.value) for key, attribute in audio.tags))
+
+
+def _matroska(file: BinaryIO, start: int) -> Layer:
+    """Several genres may stand under one name, and FFmpeg keeps only the last."""
+    layer = _by_ffmpeg(file.name)
+    with suppress(TagError):  # FFmpeg reads past damage that stops our own parser
+        if len(genres := ebml.stored_texts(file, start, "genre")) > 1:
+            layer.fields["genre"] = genres
+    return layer
 
 
 def _by_ffmpeg(path: str) -> Layer:

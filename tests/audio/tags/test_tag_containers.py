@@ -47,6 +47,12 @@ def test_matroska_without_tags(tmp_path, live):
     check_all_ways(path, Tags())
 
 
+def test_matroska_with_a_tag_for_each_genre(tmp_path):
+    path = encoded(tmp_path / "a.webm", "libopus", TAGS | {"xenre": "Older"}, "webm")
+    path.write_bytes(path.read_bytes().replace(b"XENRE", b"GENRE"))
+    check_all_ways(path, Tags("Tïtle", "Who", genres=("Old", "Older")))
+
+
 def test_matroska_can_still_be_sought_in(tmp_path):
     path = encoded(tmp_path / "a.mka", "mp2", TAGS, "matroska", seconds=12)
 
