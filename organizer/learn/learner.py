@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from organizer.learn import weights
 from organizer.learn.groups import Groups
-from organizer.learn.manifold import SMOOTHING, Manifold, adjacency, fit_manifold
+from organizer.learn.manifold import SMOOTHING, DenseManifold, Manifold, adjacency, fit_manifold
 from organizer.learn.spread import ROUNDS, SelfTrainingSample
 from organizer.learn.subgenres import guess_by_levels
 from organizer.learn.training import TrainingLabels
@@ -112,7 +112,7 @@ class Learner:
             self._kernels[repr(factors)] = Kernel(manifold, SelfTrainingSample.of(manifold))
         return self._kernels[repr(factors)]
 
-    def _fit(self, factors: dict[str, float]) -> Manifold:
+    def _fit(self, factors: dict[str, float]) -> DenseManifold:
         sounds = self.sounds.unrelated() if self.plain else self.sounds
         vectors = reweighted(sounds.vectors, sounds.columns, factors)
         graph = adjacency(sounds.neighbours, sounds.weights)

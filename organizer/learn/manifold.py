@@ -47,8 +47,7 @@ class RoundedRows:
 
 @dataclass(frozen=True)
 class Manifold:
-    # (tracks, rank), centred, then of unit length. Those of a whole stored library are `RoundedRows`: index them first.
-    features: NDArray[np.float32]
+    features: NDArray[np.float32] | RoundedRows  # (tracks, rank), centred, then of unit length
     groups: Groups
     crowding: NDArray[np.float32]  # the density of the library around each track
     feature_map: "FeatureMap | None" = None  # gives the same for tracks that come later
@@ -56,8 +55,15 @@ class Manifold:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __getitem__(self, rows: NDArray) -> "Manifold":
-        return Manifold(self.features[rows], self.groups[rows], self.crowding[rows])
+    def __getitem__(self, rows: NDArray) -> "DenseManifold":
+        return DenseManifold(self.features[rows], self.groups[rows], self.crowding[rows])
+
+
+@dataclass(frozen=True)
+class DenseManifold(Manifold):
+    """One whose features are a plain matrix, as those of any chosen rows are."""
+
+    features: NDArray[np.float32]
 
 
 def adjacency(neighbours: NDArray, weights: NDArray) -> csr_array:
@@ -155,15 +161,15 @@ class FeatureMap(NamedTuple):
     def to_arrays(self) -> dict[str, NDArray]:
         return self.nystroem._asdict() | dict(zip(self._fields[1:], self[1:], strict=True))
 
-    def __call__(self, vectors: NDArray, groups: Groups) -> Manifold:
+    def __call__(self, vectors: NDArray, groups: Groups) -> DenseManifold:
         """For tracks that make up whole families, since a track's features depend on its album and artist."""
         features = _finish(groups.smooth(self.nystroem(vectors)), self.centre, self.deformation)
-        return Manifold(features, groups, _crowding(features, self.probes), self)
+        return DenseManifold(features, groups, _crowding(features, self.probes), self)
 
 
 def fit_manifold(
     vectors: NDArray, graph: csr_array, groups: Groups, *, smoothing: float = SMOOTHING, rank: int | None = RANK
-) -> Manifold:
+) -> DenseManifold:
     nystroem = Nystroem.fit(vectors, rank)
     features, deformation = deform(nystroem, vectors, graph, groups, smoothing / max(len(vectors), 200))
     centre = features.mean(axis=0, dtype=float).astype(np.float32)
@@ -172,4 +178,4 @@ def fit_manifold(
     probes = features[rows := sample_rows(len(features), _PROBES)]
     crowding = _crowding(features, probes)
     crowding[rows] -= (closeness(probes, probes).diagonal() - 1) / len(rows)  # A track does not crowd itself.
-    return Manifold(features, groups, crowding, FeatureMap(nystroem, centre, deformation, probes))
+    return DenseManifold(features, groups, crowding, FeatureMap(nystroem, centre, deformation, probes))

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from organizer.learn.balance import balance, unfairness
 from organizer.learn.groups import Groups
-from organizer.learn.manifold import PRIVATE, Manifold
+from organizer.learn.manifold import PRIVATE, DenseManifold, Manifold
 from organizer.learn.training import FlatLabels
 from organizer.similarity.geometry import sample_rows
 
@@ -30,7 +30,7 @@ def softmax(scores: NDArray) -> NDArray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def solve(labelled: Manifold, targets: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
+def solve(labelled: DenseManifold, targets: NDArray, noise: NDArray) -> tuple[NDArray, NDArray]:
     """α = (K + diag(noise))⁻¹ targets, and featuresᵀ α, in time linear in the number of labels."""
     diagonal, shared = labelled.groups.invert(PRIVATE, noise)
     # Most of a large library's albums and artists have no label.
@@ -81,7 +81,7 @@ class SelfTrainingSample:
     """Up to a few thousand tracks that stand for the library when guesses are fed back as weak labels."""
 
     rows: NDArray
-    tracks: Manifold
+    tracks: DenseManifold
     solver: NDArray  # ridge regression on the tracks' features: weights = solver @ targets
     leverage: NDArray  # how much of a track's fitted value is its own target
     axes: NDArray  # (features, a few): the directions in which the tracks differ most, of unit length
@@ -161,7 +161,7 @@ class Spread:
         """For each label, the tracks of its genre in proportion to the labels of its genre."""
         return (self.shares / self.labels.counts)[self.labels.codes] * len(self.labels)
 
-    def _direct(self, tracks: Manifold, by_sound: NDArray) -> NDArray:
+    def _direct(self, tracks: DenseManifold, by_sound: NDArray) -> NDArray:
         direct = by_sound + self.constant.astype(np.float32)
         self._relatives.add_to(direct, tracks.groups)
         return direct - direct.mean(axis=1, keepdims=True)
@@ -173,7 +173,7 @@ class Spread:
         fitted[here] = (fitted[here] - leverage * self._opinions[there]) / (1 - leverage)
         return fitted + (self.shares - 1 / self.genres).astype(np.float32)
 
-    def scores(self, tracks: Manifold, rows: NDArray) -> Scores:
+    def scores(self, tracks: DenseManifold, rows: NDArray) -> Scores:
         """For the `tracks` that stand at `rows` of the manifold."""
         by_sound, fitted = np.hsplit(tracks.features @ self._weights, 2)
         direct = self._direct(tracks, by_sound)

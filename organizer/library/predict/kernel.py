@@ -2,7 +2,6 @@
 
 from dataclasses import fields
 from functools import partial
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from sqlalchemy import Connection
 from organizer.errors import OrganizerError
 from organizer.learn.groups import Groups, family_numbers, likeness
 from organizer.learn.learner import Kernel, Learner, Sounds, reweighted
-from organizer.learn.manifold import FeatureMap, Manifold, RoundedRows
+from organizer.learn.manifold import DenseManifold, FeatureMap, Manifold, RoundedRows
 from organizer.learn.spread import SelfTrainingSample
 from organizer.library.predict.analysed import AnalysedTracks, in_chunks
 from organizer.library.predict.changes import SMALL, find_changes
@@ -59,7 +58,7 @@ def _family_keys(analysed: AnalysedTracks) -> NDArray[np.uint64]:
     return totals(family_numbers(analysed.albums, analysed.artists), (own | np.uint64(1)) * (album + kind))
 
 
-def _pack(manifold: Manifold, steps: NDArray) -> derived.Arrays:
+def _pack(manifold: DenseManifold, steps: NDArray) -> derived.Arrays:
     """The features become the codes of `RoundedRows`."""
     codes = np.empty(manifold.features.shape, np.int8)
     for rows in in_chunks(np.arange(len(codes))):
@@ -114,9 +113,7 @@ class StoredLearner(Learner):
 
         def unpack(stored: derived.Arrays) -> Kernel:
             groups = Groups(*(stored[each.name] for each in fields(Groups)))
-            manifold = Manifold(
-                cast(NDArray, RoundedRows(stored["codes"], stored["steps"])), groups, stored["crowding"]
-            )
+            manifold = Manifold(RoundedRows(stored["codes"], stored["steps"]), groups, stored["crowding"])
             return Kernel(manifold, SelfTrainingSample.of(manifold))
 
         name = "plain kernel" if self.plain else "kernel"
