@@ -1,11 +1,12 @@
 """Keep results that can be computed again, as named sets of arrays inside the library file.
 
 Each has a stamp, which sums up all that it was computed from. A result is stale once the stamp differs.
-An array is stored as NAME/KEY, in parts that are each a .npy file of some of its rows.
+An array is stored as NAME/KEY, in parts that each hold some of its rows: a line of JSON with type and shape, then the
+bytes. They are not .npy files, since NumPy reads those with `ast`, which before Python 3.11.8 can fail among threads.
 """
 
 import hashlib
-import io
+import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import groupby
@@ -13,6 +14,7 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, delete, select
 from sqlalchemy.dialects.sqlite import insert
@@ -79,8 +81,8 @@ def load(db: Connection, name: str) -> Arrays:
     rows = db.execute(select(derived.c.name, derived.c.data).where(_under(name)).order_by(*derived.primary_key))
     arrays = {}
     for path, group in groupby(rows, itemgetter(0)):
-        parts = [np.load(io.BytesIO(data)) for _, data in group]
-        arrays[path.removeprefix(f"{name}/")] = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        parts = [_unpack(data) for _, data in group]
+        arrays[path.removeprefix(f"{name}/")] = np.concatenate(parts) if len(parts) > 1 else parts[0].copy()
     return arrays
 
 
@@ -99,13 +101,23 @@ def save(library: Library, name: str, arrays: Mapping[str, Any]) -> None:
         for path, pieces in parts.items():
             db.execute(delete(derived).where(derived.c.name == path, derived.c.part >= len(pieces)))
             for number, piece in enumerate(pieces):
-                np.save(stream := io.BytesIO(), piece, allow_pickle=False)
-                db.execute(upsert, {"name": path, "part": number, "data": stream.getbuffer()})
+                db.execute(upsert, {"name": path, "part": number, "data": _pack(piece)})
 
 
 def _under(name: str) -> ColumnElement[bool]:
     """A range, unlike LIKE, uses the index. "0" is the character after "/"."""
     return derived.c.name.between(f"{name}/", f"{name}0")
+
+
+def _pack(array: NDArray) -> bytes:
+    return json.dumps([dtype_to_descr(array.dtype), array.shape]).encode() + b"\n" + array.tobytes()
+
+
+def _unpack(data: bytes) -> NDArray:
+    """A read-only view."""
+    start = data.index(b"\n") + 1
+    description, shape = json.loads(data[:start])
+    return np.frombuffer(data, descr_to_dtype(description), offset=start).reshape(shape)
 
 
 def _split(array: NDArray) -> list[NDArray]:

@@ -105,6 +105,22 @@ def test_a_purged_track_is_nobodys_neighbour(large):
     assert all(candidates(after, id_) == candidates(before, id_) - {3} for id_ in after.track_ids)
 
 
+def test_arrays_come_back_whole_and_without_the_parser_that_fails_among_threads(library, monkeypatch):
+    arrays = {
+        "text": np.array("a\nб"),
+        "none": np.zeros((0, 3), np.float16),
+        "columns first": np.arange(10).reshape(2, 5).T,
+        "records": np.array([([1, 10], True)], [("point", "f4", 2), ("sure", bool)]),
+    }
+    derived.save(library, "x", arrays)
+    with monkeypatch.context() as patch, library.read() as db:
+        patch.delattr("ast.parse")
+        loaded = derived.load(db, "x")
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(loaded[name], array, strict=True)
+        assert loaded[name].flags.writeable
+
+
 def test_only_the_parts_that_differ_are_written(library, monkeypatch):
     monkeypatch.setattr(derived, "_PART_BYTES", 80)
     records = np.zeros(3, [("a", "f4", 2), ("b", "U3")])
