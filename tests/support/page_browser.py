@@ -55,14 +55,6 @@ def hold_answers(page, *paths):
     return lambda: page.evaluate("release()")
 
 
-def stop_long_timers(page):
-    """From now on, what the page puts off for a second or more never happens."""
-    page.evaluate("""() => {
-      const start = setTimeout;
-      window.setTimeout = (work, delay) => start(work, delay >= 1000 ? 1e9 : delay);
-    }""")
-
-
 def finish_keys(page):
     """Wait until every key pressed so far has been carried out, and its request answered."""
     expect(page.locator("#waiting")).to_be_empty()

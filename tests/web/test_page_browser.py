@@ -3,6 +3,7 @@
 import re
 import shutil
 from itertools import islice
+from threading import Event
 
 import av
 from made_up_models import musicnn_wheel
@@ -17,6 +18,7 @@ from organizer.library.encoders import deep_status
 from organizer.library.labels import label_paths, label_tracks
 from organizer.library.scan import scan
 from organizer.library.tracks import TrackFilter, list_tracks
+from organizer.web.snapshot import Snapshot
 
 STYLES = ["Ambient", "Folk", "Techno"]
 
@@ -74,11 +76,14 @@ def test_from_nothing_to_tags_and_back_by_keyboard(serve, library, music):
     assert all(file.read_bytes() == content for file, content in originals.items())
 
 
-def test_review_filters_explains_corrects_and_merges(serve, labelled):
-    page = serve()
-    expect(page.locator("#activity")).to_contain_text("sure")
-    page.get_by_role("link", name="Review").click()
+def test_review_filters_explains_corrects_and_merges(serve, labelled, monkeypatch):
+    shown, take = Event(), Snapshot.take
+    monkeypatch.setattr(Snapshot, "take", lambda library: shown.wait(60) and take(library))
+    page = serve("review")
+    finish_keys(page)
+    shown.set()  # the first guesses come after the view has opened
     rows = page.get_by_role("listbox").get_by_role("option")
+    expect(rows.first).to_contain_text("%")
     page.get_by_label("Show").select_option("guesses")
     expect(page.locator(".sureness .number")).to_have_count(12)
     chances = [int(text.rstrip("%")) for text in page.locator(".sureness .number").all_text_contents()]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from bare_library import full_names
-from page_browser import delay_answers, finish_keys, hold_answers, labels, on_stage, stop_long_timers
+from page_browser import delay_answers, finish_keys, hold_answers, labels, on_stage
 from playwright.sync_api import expect
 
 from organizer.audio.tags import read_tags
@@ -75,34 +75,6 @@ def test_the_mood_goes_to_the_track_that_is_named(stage, labelled):
     expect(stage.locator("#toast")).to_contain_text(f"Set the mood of “{title}”")
     expect(stage.get_by_label("Whose mood")).to_contain_text(f"Before: {title}")
     assert {track.path: track.valence for track in list_tracks(labelled)}[str(first)] == -0.25
-
-
-@pytest.mark.parametrize("by", ["mouse", "space"])
-def test_a_press_counts_though_its_button_is_due_for_a_redraw(serve, labelled, by):
-    page = serve("label")
-    track, folk = on_stage(page), page.locator(".choices button", has_text="Folk")
-    stop_long_timers(page)  # so that the press is a short one, however busy the machine
-    if by == "mouse":
-        folk.hover()
-        page.mouse.down()
-    else:
-        folk.focus()
-        page.keyboard.down("Space")
-    rename_genre(labelled, "Ambient", "Drone")
-    page.wait_for_timeout(1500)
-    if by == "mouse":
-        page.mouse.up()
-    else:
-        page.keyboard.up("Space")
-    expect(page.locator(".choices button").first).to_have_text("1Drone")
-    finish_keys(page)
-    assert labels(labelled).get(track.name) == "Folk"
-
-
-def test_a_press_that_never_ends_does_not_stop_the_page(stage, labelled):
-    stage.locator(".choices button").first.dispatch_event("pointerdown", {"button": 0})
-    rename_genre(labelled, "Ambient", "Drone")
-    expect(stage.locator(".choices button").first).to_have_text("1Drone")
 
 
 def test_a_label_from_elsewhere_is_neither_overwritten_nor_undone_unseen(stage, labelled):
@@ -222,7 +194,8 @@ def test_start_counts_rightly_adopts_once_and_removes_a_folder(serve, library, m
     for text in "2 files could not be read", "1 other spelling folded in", "1 value left out":
         expect(page.locator("#start")).to_contain_text(text)
     release = hold_answers(page, "state")
-    page.get_by_role("button", name="Adopt 5 labels").dblclick()
+    page.get_by_role("button", name="Adopt 5 labels").click()
+    page.get_by_role("button", name="Adopt 5 labels").press("Enter")
     expect(page.locator("#toast")).to_contain_text("adopted already")
     release()
     expect(page.get_by_role("button", name="Nothing new to adopt")).to_be_disabled()

@@ -100,12 +100,6 @@ function onKey(event) {
 onPlayer(showPlayer);
 addEventListener("hashchange", () => view && route());
 addEventListener("keydown", onKey);
-// A clicked button would keep the focus, and Space would then press it again instead of pausing.
-addEventListener(
-  "click",
-  (event) => event.detail && event.target.closest("main button, footer button, header button")?.blur(),
-  true,
-);
 // Failed requests all end up here, with a message from the server.
 addEventListener("unhandledrejection", (event) => {
   if (event.reason.name === "Error") event.preventDefault();

@@ -1,5 +1,7 @@
 // Build elements. Strings only ever become text nodes, so nothing from a tag can turn into markup.
 
+const FOCUSABLE = "button, a, input, summary";
+
 /** h("p.muted", {title, onclick, "aria-label", "--size"}, ...children). Children that are null, false or empty are left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -15,20 +17,32 @@ export function h(selector, ...children) {
   return fill(element, ...children);
 }
 
+/** A child that stays is left in place, and so keeps its focus, its open menu and a press on it. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  const given = children.flat(Infinity).filter((child) => child || child === 0);
+  const wanted = new Set(given.map((child) => (child instanceof Node ? child : new Text(child))));
+  for (const child of [...element.childNodes]) if (!wanted.has(child)) child.remove();
+  let next = element.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextSibling;
+    else element.insertBefore(child, next);
+  }
   return element;
 }
 
-/** Fill an element only if `facts` differ from last time, so that focus and typing survive updates of the state. */
+/** Fill an element only if `facts` differ from last time. The focus, open details and scrolled lists stay as they were. */
 export function refill(element, facts, render) {
   const key = JSON.stringify(facts);
   if (element.facts === key) return;
   element.facts = key;
-  const controls = () => [...element.querySelectorAll("button, a, input")];
-  const focused = controls().indexOf(document.activeElement);
+  const all = (selector) => [...element.querySelectorAll(selector)];
+  const focused = all(FOCUSABLE).indexOf(document.activeElement);
+  const opened = all("details").map((details) => details.open);
+  const scrolled = all("[class]").flatMap(({ className, scrollTop }) => (scrollTop ? [[className, scrollTop]] : []));
   fill(element, render());
-  controls()[focused]?.focus({ preventScroll: true });
+  all(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+  all("details").forEach((details, place) => (details.open ||= opened[place]));
+  for (const [name, top] of scrolled) element.getElementsByClassName(name)[0]?.scrollTo(0, top);
 }
 
 export const button = (label, onclick, style = "", more = {}) =>

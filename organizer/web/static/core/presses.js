@@ -1,27 +1,47 @@
-// Know when a control is being pressed. A browser drops the click if the control is replaced before it is let go.
+// Let a press act once, and on what the user saw under the pointer.
 
-const CONTROLS = "button, a, input, label, summary, [role=option]";
-const LONGEST = 2000; // milliseconds; the release may go to another window
+const CONTROLS = "button, a, input, label, summary, canvas, [role=option], [draggable=true]";
 
 const waiting = [];
-let timer = null; // runs while a control is down
+let pressing = false;
+let timer;
 
-/** Resolves once no control is down, and the click on it has been dealt with. */
-export const released = () => timer && new Promise((go) => waiting.push(go));
+/** Resolves once nothing is being pressed or dragged. A browser drops a click whose control was replaced meanwhile. */
+export const released = () => pressing && new Promise((go) => waiting.push(go));
 
-function releaseIn(delay) {
+function down({ target }) {
+  if (!target.closest?.(CONTROLS)) return;
   clearTimeout(timer);
-  timer = setTimeout(() => {
-    timer = null;
-    for (const go of waiting.splice(0)) go();
-  }, delay);
+  pressing = true;
 }
 
-const down = ({ target }) => target.closest(CONTROLS) && releaseIn(LONGEST);
-const up = () => timer && releaseIn(0); // not at once, as the click comes just after
+/** Not at once, as the click comes just after the release. */
+function up() {
+  if (!pressing) return;
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    pressing = false;
+    for (const go of waiting.splice(0)) go();
+  });
+}
 
-addEventListener("pointerdown", (event) => event.button === 0 && down(event), true);
-addEventListener("pointerup", up, true);
-addEventListener("pointercancel", up, true);
-addEventListener("keydown", (event) => event.key === " " && !event.repeat && down(event), true);
-addEventListener("keyup", (event) => event.key === " " && up(), true);
+const on = (type, listener) => addEventListener(type, listener, true);
+
+on("pointerdown", (event) => event.button === 0 && down(event));
+on("drag", down);
+on("keydown", (event) => event.repeat || (event.key === " " ? down(event) : up()));
+on("keyup", (event) => event.key === " " && up());
+for (const type of ["pointerup", "pointercancel", "dragend"]) on(type, up);
+// The release may go to a menu or another window, so any later sign of life counts as one.
+on("pointermove", (event) => event.buttons || up());
+addEventListener("blur", up);
+
+// A double click is one click. Its second half would go to the next track, or to whatever the first has opened.
+on("click", (event) => {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+});
+
+// A clicked button would keep the focus, and Space would then press it again instead of pausing.
+on("mouseup", ({ target }) => target.closest?.("main button, footer button, header button")?.blur());

@@ -61,11 +61,9 @@ export function updateGenreEditor() {
       if (!rows.has(genre.id)) rows.set(genre.id, genreRow(genre));
       return rows.get(genre.id).show(genre, depth);
     });
-  if (shown.length !== list.children.length || shown.some((row, index) => row !== list.children[index])) {
-    const focused = document.activeElement;
-    fill(list, shown);
-    focused.focus({ preventScroll: true });
-  }
+  const focused = document.activeElement;
+  fill(list, shown);
+  focused.focus({ preventScroll: true }); // its row may have moved
   const facts = JSON.stringify(state.genres);
   if (facts !== proposalsOf) loadProposals();
   proposalsOf = facts;
@@ -95,7 +93,8 @@ function genreRow(genre) {
     maxLength: 100,
     spellcheck: false,
     value: saved,
-    onblur: rename,
+    // Not if the focus is still here, as after a switch of windows or a move of the row: the name may be half typed.
+    onblur: () => queueMicrotask(() => document.activeElement === name || rename()),
     onkeydown: steer,
   });
   const count = h("span.muted.small.number");

@@ -9,13 +9,14 @@ export class LongList {
   #pages = new Map();
   #outdated = new Map();
   #inner = h("", { role: "presentation" });
+  #lines = new Map(); // the rows on screen, by index
   #row = 52;
   length = 0;
 
   /** `fetchRows(start, count)` resolves to items; `drawRow(item, index)` makes a .line, also for an item still to come. */
   constructor(attributes, fetchRows, drawRow, loaded = () => {}) {
     this.drawRow = drawRow;
-    this.element = h(".list", { tabIndex: 0, onscroll: () => this.draw(), ...attributes }, this.#inner);
+    this.element = h(".list", { tabIndex: 0, onscroll: () => this.#drawMissing(), ...attributes }, this.#inner);
     new ResizeObserver(() => this.#measure()).observe(this.element);
     this.fetchMissing = oneAtATime(async () => {
       const [pages, page] = [this.#pages, this.#missingPage()];
@@ -26,9 +27,9 @@ export class LongList {
     });
   }
 
-  reset(length) {
+  reset(length, scrollTop = 0) {
     [this.length, this.#pages, this.#outdated] = [length, new Map(), new Map()];
-    this.element.scrollTop = 0;
+    this.element.scrollTop = scrollTop;
     this.draw();
   }
 
@@ -61,15 +62,21 @@ export class LongList {
 
   draw() {
     this.#inner.style.height = `${this.length * this.#row}px`;
-    fill(
-      this.#inner,
-      this.#drawn().map((index) => {
-        const row = this.drawRow(this.item(index), index);
-        row.style.top = `${index * this.#row}px`;
-        return row;
-      }),
-    );
+    this.#lines.clear();
+    this.#drawMissing();
+  }
+
+  /** Scrolling leaves the rows that stay in sight alone, as one of them may be pressed. */
+  #drawMissing() {
+    this.#lines = new Map(this.#drawn().map((index) => [index, this.#lines.get(index) ?? this.#line(index)]));
+    fill(this.#inner, [...this.#lines.values()]);
     if (this.#missingPage() !== undefined) queueMicrotask(this.fetchMissing);
+  }
+
+  #line(index) {
+    const line = this.drawRow(this.item(index), index);
+    line.style.top = `${index * this.#row}px`;
+    return line;
   }
 
   /** The height of a row in pixels, which is more on a phone. */

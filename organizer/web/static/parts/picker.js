@@ -29,7 +29,14 @@ export function pickGenre(title, { allowed = () => true, allowNew = true, other 
       h("dialog.picker", { "aria-label": title }, h("h2.break", title), input, list, hint && h("p.muted.small", hint)),
       () => resolve(null),
     );
-    dialog.onclick = (event) => event.target === dialog && dialog.dismiss();
+    // Where the press began decides: selecting the typed text may well end outside.
+    let outside = false;
+    dialog.onmousedown = (event) => {
+      const { left, right, top, bottom } = dialog.getBoundingClientRect();
+      outside = event.x < left || event.x > right || event.y < top || event.y > bottom;
+      if (event.target !== input) event.preventDefault(); // typing goes on in the field
+    };
+    dialog.onclick = () => outside && dialog.dismiss();
 
     function match() {
       // Only the name after the last ";" or ">" is completed.

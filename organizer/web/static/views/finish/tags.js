@@ -43,8 +43,7 @@ const writing = progress(() => ask("stop/files", {}));
 export const element = h(
   ".card.stack",
   h("h3", "Tags"),
-  summary,
-  preview,
+  // Above all that they change, or a tick would move Write under the pointer.
   h(
     ".row.wrap.options",
     option("include_unsure", "Include unsure guesses"),
@@ -52,6 +51,8 @@ export const element = h(
     tidyOption,
     moodOption,
   ),
+  summary,
+  preview,
   writing,
   actions,
   outcome,
@@ -68,7 +69,7 @@ const loadPlan = oneAtATime(async () => {
     [plan, failure] = [null, error.message];
   }
   planning = false;
-  list.reset(plan?.changes ?? 0);
+  list.reset(plan?.changes ?? 0, list.element.scrollTop);
   draw();
 });
 

@@ -21,7 +21,7 @@ const stage = h(
   ".card.stage",
   h(".hearing", picture, h(".grow", heading, transport())),
   guesses,
-  h(".stack", h(".row.wrap.between", h("h3", "Your genre"), scopes), given, choices),
+  h(".stack", h(".row.wrap.between", h("h3", "Your genre"), scopes), choices, given),
   h(
     ".row.wrap.between",
     button(keyed("Undo", "Z"), undo, ".quiet"),

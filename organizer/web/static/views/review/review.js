@@ -65,6 +65,7 @@ const [bulk, nothing] = [h(".bulk.row.wrap"), h(".list")];
 
 /** With the same filters as before, new matches only join the end: no row moves under the user's hand. */
 const search = oneAtATime(async () => {
+  if (!state.summary && !state.error) return; // the order needs the first guesses
   const filters = Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.value]));
   const found = await inTurn(() => ask("search", filters));
   if (searched === JSON.stringify(filters)) {
@@ -109,7 +110,7 @@ export function update() {
   ]);
   const [before, now] = [revisionsShown, (revisionsShown = { ...state.revisions, moods: String(state.moods_of) })];
   const changed = JSON.stringify(before) !== JSON.stringify(now);
-  if (genre !== fields.genre.value || before?.tracks !== now.tracks || (changed && !ids.length)) search();
+  if (!searched || genre !== fields.genre.value || before?.tracks !== now.tracks || (changed && !ids.length)) search();
   else if (changed) list.refresh();
   drawAround();
 }
@@ -267,7 +268,7 @@ function drawAround() {
     ),
     selected.size
       ? [
-          button("Remove labels", () => apply(choice(true), unlabelChoice), ".quiet"),
+          button("Unlabel", () => apply(choice(true), unlabelChoice), ".quiet"),
           button("Add a genre…", () => label(choice(true), typedWish(plural(selected.size, "track"), true))),
           button("Set genre…", () => label(choice(true), typedWish(plural(selected.size, "track"))), ".primary"),
         ]
