@@ -14,7 +14,7 @@ from organizer.library.labels import label_paths, unlabel_paths
 from organizer.library.lookup.paths import known_folders
 from organizer.library.purge import purge_missing
 from organizer.library.ratings import rate_tracks
-from organizer.library.scan import scan
+from organizer.library.scan import compare, scan
 from organizer.library.scan.roots import list_unreadable
 from organizer.library.store.journal_schema import plugin_writes, tag_writes
 from organizer.library.store.label_table import stored_labels, stored_ratings
@@ -69,6 +69,17 @@ def test_another_song_does_not_take_the_label_and_the_first_gets_it_back(scanned
     make_track(music / "elsewhere.flac", "Folk", 40, seconds=8)
     assert scan(scanned).missing == 0
     assert labelled(scanned, music)["elsewhere.flac"] == ("Other", "track")
+
+
+def test_a_collection_encoded_again_in_place_is_not_compared_all_with_all(scanned, music, monkeypatch):
+    label_paths(scanned, "Mine", [music])
+    for file in music.iterdir():
+        style, seed = file.stem.split("-")
+        encode(file, synthesise(style.title(), seed=int(seed), seconds=8) * 0.9)
+    compared, unlikeness = [], compare._unlikeness
+    monkeypatch.setattr(compare, "_unlikeness", lambda *given: compared.extend(given[1]) or unlikeness(*given))
+    assert scan(scanned).replaced == 0
+    assert len(labelled(scanned, music)) == 18 <= len(compared) < 2 * 18
 
 
 def test_converted_files_keep_their_labels(scanned, music, make_track):
