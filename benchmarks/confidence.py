@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from habits import first_labels, parts_of
+from labelling import first_labels, parts_of
 from sklearn.linear_model import LogisticRegression
 from trials import Collection, follow_questions, load_collection, percent
 
@@ -33,6 +33,7 @@ from organizer.learn.training import FlatLabels, TrainingLabels
 from organizer.learn.verdict import decide
 from organizer.settings import parse_settings
 
+DRAWS = 24
 FEW_STRANGERS, MANY_STRANGERS = 0.1, 0.3  # shares of the unlabelled tracks that are of no labelled genre
 
 
@@ -119,18 +120,29 @@ def score(trials: list[Trial], fitted: Coefficients) -> dict[tuple[str, str], st
     return {key: "/".join(map(percent, zip(*tally, strict=True))) for key, tally in tallies.items()}
 
 
+def trials_of(folders: list[Path], draws: int = DRAWS) -> dict[str, list[Trial]]:
+    return {folder.name: list(run_trials(load_collection(folder), draws)) for folder in folders}
+
+
+def fitted_without_each(trials: dict[str, list[Trial]]) -> dict[str, Coefficients]:
+    others = {
+        name: [trial for other in trials if other.split("-")[0] != name.split("-")[0] for trial in trials[other]]
+        for name in trials
+    }
+    return {name: fit(found) for name, found in others.items() if found}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--draws", type=int, default=12)
+    parser.add_argument("--draws", type=int, default=DRAWS)
     arguments = parser.parse_args()
-    trials = {folder.name: list(run_trials(load_collection(folder), arguments.draws)) for folder in arguments.folders}
+    trials = trials_of(arguments.folders, arguments.draws)
     print(fit([trial for found in trials.values() for trial in found]))
-    for name in trials:
-        if others := [t for other, found in trials.items() if other.split("-")[0] != name.split("-")[0] for t in found]:
-            print(f"{name}, fitted without it (written/precision/wrong):")
-            for (variant, habit), figures in score(trials[name], fit(others)).items():
-                print(f"  {variant}, {habit}: {figures}")
+    for name, fitted in fitted_without_each(trials).items():
+        print(f"{name}, fitted without it (written/precision/wrong):")
+        for (variant, habit), figures in score(trials[name], fitted).items():
+            print(f"  {variant}, {habit}: {figures}")
 
 
 if __name__ == "__main__":

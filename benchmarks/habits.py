@@ -1,6 +1,6 @@
 """Is what gets written right, however people label?
 
-    python benchmarks/habits.py FOLDER... [--habits even two ...] [--draws 20] [--parts] [--method svm] [--deep]
+    python benchmarks/habits.py FOLDER... [--habits even two ...] [--draws 20] [--leave-out] [--parts] [--deep]
 
 Each habit is a way of labelling, played on a real library through the product's own functions. See trials.py for
 the answers that a folder needs. In per cent of the unlabelled tracks:
@@ -13,48 +13,16 @@ the answers that a folder needs. In per cent of the unlabelled tracks:
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from trials import Collection, User, load_collection, percent
+from confidence import fitted_without_each, trials_of
+from labelling import ANSWERS, HABITS, first_labels, parts_of
+from trials import User, load_collection, percent
 
+from organizer.learn import verdict
 from organizer.library.outlook import outlook
 from organizer.settings import parse_settings
-
-HABITS = {
-    "even": "five tracks of every genre",
-    "half": "ten tracks each of half the genres",
-    "two": "ten tracks each of two genres",
-    "lopsided": "two thirds of one genre, at most 80 tracks, and one track of every other",
-    "artists": "every track of three artists in each genre",
-    "two+30": "as two, then 30 answers to `suggest`",
-    "asked50": "three blind labels, then 47 answers to `suggest`",
-    "wanted": "as two+30, all other genres being 'none of my genres'",
-    "most": "three in five of all tracks, drawn by lot",
-}
-ANSWERS = {"two+30": 30, "asked50": 47, "wanted": 30}
-
-
-def first_labels(collection: Collection, habit: str, seed: int) -> np.ndarray:
-    random, genres, truth = np.random.default_rng(seed), collection.genres, collection.truth
-    if habit in ("asked50", "most"):
-        return random.permutation(len(truth))[: 3 if habit == "asked50" else len(truth) * 3 // 5]
-    if habit == "artists":
-        artists = collection.column("artist")
-        chosen = [random.permutation(np.unique(artists[truth == genre]))[:3] for genre in range(genres)]
-        return np.flatnonzero(np.isin(artists, np.concatenate(chosen)))
-    counts = {
-        "even": [5] * genres,
-        "half": [10] * ((genres + 1) // 2),
-        "lopsided": [80] + [1] * (genres - 1),
-    }.get(habit, [10, 10])
-    return collection.draw(random.permutation(counts + [0] * (genres - len(counts))), seed)
-
-
-def parts_of(collection: Collection, count: int) -> Iterator[Collection]:
-    for seed in range(count):
-        yield collection.take(np.random.default_rng(seed).permutation(len(collection.ids))[:100])
 
 
 def play(user: User, habit: str, seed: int, tally: dict[str, list], *, gain: bool) -> None:
@@ -90,6 +58,7 @@ def main() -> None:
         "--habits", nargs="+", choices=HABITS, default=list(HABITS)[:7], help="\n".join(map(": ".join, HABITS.items()))
     )
     parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--leave-out", action="store_true", help="fit the confidence on the other folders first")
     parser.add_argument("--parts", action="store_true", help="play on five libraries of 100 of the tracks")
     parser.add_argument("--method")
     parser.add_argument("--measures", nargs="+")
@@ -97,7 +66,12 @@ def main() -> None:
     parser.add_argument("--gain", action="store_true")
     arguments = parser.parse_args()
     settings = parse_settings({"learn": {"method": arguments.method, "measures": arguments.measures}})
+    left_out = fitted_without_each(trials_of(arguments.folders)) if arguments.leave_out else None
+    if left_out == {}:
+        parser.error("--leave-out needs two collections whose names start with different words")
     for folder in arguments.folders:
+        if left_out:
+            verdict.FITTED = left_out[folder.name]
         whole = load_collection(folder, deep=arguments.deep)
         collections = list(parts_of(whole, 5)) if arguments.parts else [whole]
         habits = [each for each in arguments.habits if each != "artists" or whole.column("artist").any()]
