@@ -62,9 +62,8 @@ def main() -> None:
             done = subprocess.run(
                 [sys.executable, "-m", "beets", *command], env=environment, check=True, capture_output=True, text=True
             )
-            print(
-                f"beet {' '.join(command)}: {time.perf_counter() - started:.1f} s, {len(done.stdout.splitlines())} lines"
-            )
+            seconds, lines = time.perf_counter() - started, len(done.stdout.splitlines())
+            print(f"beet {' '.join(command)}: {seconds:.1f} s, {lines} lines")
 
 
 if __name__ == "__main__":
