@@ -105,6 +105,7 @@ def test_review_filters_explains_corrects_and_merges(serve, labelled, monkeypatc
     page.keyboard.press("Enter")
     expect(page.get_by_label("Name of Country")).to_be_visible()
     page.get_by_label("Merge Folk", exact=True).click()
+    expect(page.locator("dialog.picker input")).to_be_focused()
     page.keyboard.type("Coun\n")
     expect(page.get_by_role("dialog", name="Genres")).to_contain_text("6 labels")
     assert {genre for name, genre in labels(labelled).items() if name.startswith("folk")} == {"Country"}

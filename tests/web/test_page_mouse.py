@@ -63,6 +63,10 @@ def test_a_double_click_acts_once(serve, labelled):
     finish_keys(page)
     assert (labels(labelled)[track.name], len(labels(labelled))) == ("Dub", 8)
 
+    page.locator(".stage").get_by_role("button", name="Undo").dblclick(delay=50)  # which is meant to be repeated
+    finish_keys(page)
+    assert len(labels(labelled)) == 6
+
 
 def test_a_choice_moves_no_control_under_the_pointer(serve, labelled):
     page = serve("finish", viewport={"width": 1280, "height": 1400})  # so tall that the driver has nothing to scroll
@@ -104,6 +108,15 @@ def test_a_half_typed_name_is_not_saved_by_a_change_from_elsewhere(serve, labell
     expect(page.get_by_label("Name of Folk")).to_have_value("Folk")
     finish_keys(page)
     assert labels(labelled)["folk-0.mp3"] == "Folk"
+
+
+def test_a_click_that_saves_a_name_opens_a_picker_with_that_name(serve, labelled):
+    page = serve("label")
+    page.keyboard.press("e")
+    page.get_by_label("Name of Folk").fill("Roots")
+    page.get_by_label("Parent of Techno").click(delay=80)
+    page.get_by_role("option", name="Roots").click()
+    expect(page.locator("#toast")).to_contain_text("Moved Techno under Roots")
 
 
 def test_opened_details_and_scrolled_lists_outlast_a_redraw(serve, labelled, music):

@@ -111,6 +111,7 @@ def test_the_genre_dialog_edits_the_genre_that_was_meant(stage, labelled):
     expect(stage.get_by_label("Name of Folk")).to_have_value("Folk")
 
     stage.get_by_label("Parent of Techno").click()
+    expect(stage.locator("dialog.picker input")).to_be_focused()
     stage.keyboard.type("Dance\n")
     expect(stage.get_by_label("Name of Dance")).to_be_visible()
     rows = stage.locator(".genre-rows li")

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+from organizer.audio.tags.code_pages import undeclared_text
 from organizer.audio.tags.edit import Entry, decoded
 from organizer.audio.tags.errors import TagError
 
@@ -82,16 +83,19 @@ def about_the_track(tag: Element) -> list[Element]:
 
 
 def entry_of(element: Element) -> Entry:
+    name, value = _name_and_value(element)
+    return Entry(bytes(element), name, decoded(value))
+
+
+def _name_and_value(element: Element) -> tuple[str, bytes]:
     parts = {child.id: child.data.rstrip(b"\0") for child in element.children()} if element.id == SIMPLE_TAG else {}
-    return Entry(
-        bytes(element), parts.get(TAG_NAME, b"").decode("latin-1").lower(), decoded(parts.get(TAG_STRING, b""))
-    )
+    return parts.get(TAG_NAME, b"").decode("latin-1").lower(), parts.get(TAG_STRING, b"")
 
 
 def stored_texts(file: BinaryIO, start: int, field: str) -> list[str]:
     holders = read_parts(file, find_segment(file, start)[1], TAGS).values()
-    entries = [entry_of(each) for holder in holders for tag in holder.children() for each in about_the_track(tag)]
-    return [entry.text for entry in entries if entry.field == field and entry.text]
+    inside = (each for holder in holders for tag in holder.children() for each in about_the_track(tag))
+    return [undeclared_text(value) for name, value in map(_name_and_value, inside) if name == field]
 
 
 def _spans(file: BinaryIO, at: int, end: int) -> Iterator[Span]:

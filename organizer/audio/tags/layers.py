@@ -234,4 +234,5 @@ def _by_ffmpeg(path: str) -> Layer:
         found = []
     # Matroska's keys may come with a level and a language, as in ALBUM/GENRE-eng.
     pairs = ((re.sub(r"^\w+/|-[a-z]{3}$", "", key).lower(), text) for each in found for key, text in each.items())
-    return _layer("ffmpeg", pairs)
+    # PyAV passes on bytes that are not UTF-8 as surrogates, which could be neither stored nor shown.
+    return _layer("ffmpeg", ((key, undeclared_text(text.encode(errors="surrogateescape"))) for key, text in pairs))

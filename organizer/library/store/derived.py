@@ -77,11 +77,14 @@ def last(library: Library, name: str) -> Any:
 
 
 def load(db: Connection, name: str) -> Arrays:
-    """Empty if nothing is stored under that name."""
+    """Empty if nothing is stored under that name, or what is there cannot be read."""
     rows = db.execute(select(derived.c.name, derived.c.data).where(_under(name)).order_by(*derived.primary_key))
     arrays = {}
     for path, group in groupby(rows, itemgetter(0)):
-        parts = [_unpack(data) for _, data in group]
+        try:
+            parts = [_unpack(data) for _, data in group]
+        except ValueError:
+            return {}
         arrays[path.removeprefix(f"{name}/")] = np.concatenate(parts) if len(parts) > 1 else parts[0].copy()
     return arrays
 

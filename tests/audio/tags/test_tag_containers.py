@@ -53,6 +53,18 @@ def test_matroska_with_a_tag_for_each_genre(tmp_path):
     check_all_ways(path, Tags("Tïtle", "Who", genres=("Old", "Older")))
 
 
+@pytest.mark.parametrize("more", [{}, {"xenre": "Old"}])
+def test_matroska_with_a_genre_that_is_not_unicode(tmp_path, more):
+    path = encoded(tmp_path / "a.webm", "libopus", {"genre": "V#cal"} | more, "webm")
+    path.write_bytes(path.read_bytes().replace(b"XENRE", b"GENRE").replace(b"V#cal", b"V\xe9cal"))
+    first, *others = read_tags(str(path)).genres
+    assert first in ("Vécal", "V\ufffdcal") and others == list(more.values())  # PyAV before 19 drops the byte
+    original, staged = path.read_bytes(), write(path, genre="Dub")
+    assert read_tags(str(path)).genres == ("Dub",)
+    undo(staged)
+    assert path.read_bytes() == original
+
+
 def test_matroska_can_still_be_sought_in(tmp_path):
     path = encoded(tmp_path / "a.mka", "mp2", TAGS, "matroska", seconds=12)
 

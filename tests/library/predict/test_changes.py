@@ -121,6 +121,13 @@ def test_arrays_come_back_whole_and_without_the_parser_that_fails_among_threads(
         assert loaded[name].flags.writeable
 
 
+def test_a_result_that_cannot_be_read_is_computed_again(large):
+    before = load_space(large).vectors
+    edit(large, derived.derived.update().values(data=b"\x93 damaged\n"))
+    large.cache.clear()
+    np.testing.assert_array_equal(load_space(large).vectors, before)
+
+
 def test_only_the_parts_that_differ_are_written(library, monkeypatch):
     monkeypatch.setattr(derived, "_PART_BYTES", 80)
     records = np.zeros(3, [("a", "f4", 2), ("b", "U3")])

@@ -1,10 +1,12 @@
 // Let a press act once, and on what the user saw under the pointer.
 
 const CONTROLS = "button, a, input, label, summary, canvas, [role=option], [draggable=true]";
+const REPEATABLE = ".repeats, .check, .tick, summary"; // meant to be pressed again at once, as for zooming
 
 const waiting = [];
 let pressing = false;
 let timer;
+let repeatable = false; // whether the last click was on such a control
 
 /** Resolves once nothing is being pressed or dragged. A browser drops a click whose control was replaced meanwhile. */
 export const released = () => pressing && new Promise((go) => waiting.push(go));
@@ -36,9 +38,11 @@ for (const type of ["pointerup", "pointercancel", "dragend"]) on(type, up);
 on("pointermove", (event) => event.buttons || up());
 addEventListener("blur", up);
 
-// A double click is one click. Its second half would go to the next track, or to whatever the first has opened.
+// A double click on anything else is one click. Its second half would go to the next track, or to what the first opened.
 on("click", (event) => {
-  if (event.detail < 2) return;
+  const onRepeatable = Boolean(event.target.closest?.(REPEATABLE));
+  repeatable = onRepeatable && (event.detail < 2 || repeatable);
+  if (event.detail < 2 || repeatable) return;
   event.preventDefault();
   event.stopImmediatePropagation();
 });

@@ -1,5 +1,5 @@
 // A dialog in which to rename, merge and nest genres, and to choose their keys.
-import { ask, oneAtATime } from "../core/api.js";
+import { ask, inTurn, oneAtATime } from "../core/api.js";
 import { change } from "../core/changes.js";
 import { openDialog } from "../core/dialogs.js";
 import { button, fill, h, refill } from "../core/dom.js";
@@ -84,6 +84,9 @@ function drawProposal({ action, genre, into, reason }) {
   );
 }
 
+/** A click elsewhere saves the name being typed, and a picker that it opens must offer the new one. */
+const renamesSaved = () => inTurn(() => {});
+
 function genreRow(genre) {
   let saved = genre.name; // what the field said before the edit
   const send = (action, body) => change(`genres/${action}`, () => ({ genre, ...body }));
@@ -132,12 +135,14 @@ function genreRow(genre) {
   }
 
   async function chooseParent() {
+    await renamesSaved();
     const other = genre.parent_id && ["No parent", { top: true }];
     const into = await pickGenre(`Parent of ${genre.name}`, { allowed: (each) => canHold(each, genre), other });
     if (into) await send("nest", { into: into.top ? null : into });
   }
 
   async function chooseTarget() {
+    await renamesSaved();
     const into = await pickGenre(`Merge ${genre.name} into`, { allowed: ({ id }) => id !== genre.id, allowNew: false });
     if (into) await send("merge", { into });
   }

@@ -40,7 +40,7 @@ export function sureness(track) {
 }
 
 export function transport() {
-  const playButton = button("", toggle, ".primary.play", { "aria-label": "Play" });
+  const playButton = button("", toggle, ".primary.play.repeats", { "aria-label": "Play" });
   const slider = h("input", {
     type: "range",
     min: 0,

@@ -24,9 +24,9 @@ const stage = h(
   h(".stack", h(".row.wrap.between", h("h3", "Your genre"), scopes), choices, given),
   h(
     ".row.wrap.between",
-    button(keyed("Undo", "Z"), undo, ".quiet"),
+    button(keyed("Undo", "Z"), undo, ".quiet.repeats"),
     button(keyed("Several genres…", "⇧N"), () => label(typedWish(subject(), true)), ".quiet"),
-    button(keyed("Skip", "S"), skip, ".quiet"),
+    button(keyed("Skip", "S"), skip, ".quiet.repeats"),
   ),
 );
 const mood = moodCard(rate);

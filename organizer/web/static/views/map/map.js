@@ -292,9 +292,9 @@ function drawTools() {
     ),
     h(
       ".segments",
-      button("−", () => plot.zoomBy(1 / 1.6), "", { "aria-label": "Zoom out" }),
+      button("−", () => plot.zoomBy(1 / 1.6), ".repeats", { "aria-label": "Zoom out" }),
       button("Fit", () => plot.fit()),
-      button("+", () => plot.zoomBy(1.6), "", { "aria-label": "Zoom in" }),
+      button("+", () => plot.zoomBy(1.6), ".repeats", { "aria-label": "Zoom in" }),
     ),
   ];
 }
