@@ -232,3 +232,16 @@ def test_a_path_with_the_signs_of_an_address_is_a_path(tmp_path):
     with Library(path := tmp_path / "a?b#c%41 é.db") as library:
         add_genre(library, "Jazz")
     assert genre_names(path) == ["Jazz"]
+
+
+@pytest.mark.parametrize("transaction", ["read", "write"])
+def test_a_half_read_query_does_not_hold_a_later_transaction_in_the_past(library, transaction):
+    with getattr(library, transaction)() as db:
+        unfinished = db.execute(select(schema.revisions))
+        unfinished.fetchone()
+    with Library(library.path) as other, other.write() as db:
+        db.execute(schema.folders.insert().values(path=b"/music"))
+    with library.read() as db:
+        assert db.scalar(select(schema.folders.c.path)) == b"/music"
+    with library.write() as db:
+        assert db.execute(schema.folders.delete()).rowcount == 1
