@@ -7,7 +7,6 @@ referred to by position.
 import hashlib
 import os
 import struct
-import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -51,7 +50,7 @@ def build(source: BinaryIO, steps: list[Step]) -> Iterator[bytes]:
 def write(source: BinaryIO, steps: list[Step], target: BinaryIO) -> None:
     """As `build`, but the kernel copies the long spans. Btrfs, XFS and ZFS share them, and a NAS copies them itself."""
     for step in steps:
-        if sys.platform == "linux" and step.length > _BLOCK and not step.difference:
+        if hasattr(os, "copy_file_range") and step.length > _BLOCK and not step.difference:
             target.flush()
             done = _copy_in_kernel(source.fileno(), step.start, step.length, target.fileno(), at := target.tell())
             target.seek(at + done)

@@ -242,7 +242,15 @@ def test_a_copy_has_no_name_that_samba_would_hide(shelf):
     assert len(names) == 2 and not any(name.startswith(".") for name in names)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's calls")
+def test_a_python_without_the_kernel_copy_writes_the_same(tmp_path, monkeypatch):
+    path = encoded(tmp_path / "a.wav", "pcm_s16le", seconds=20)
+    write(twin := shutil.copy(path, tmp_path / "b.wav"), genre="Dub")
+    monkeypatch.delattr(os, "copy_file_range", raising=False)  # as conda builds it, also on Linux
+    write(path, genre="Dub")
+    assert path.read_bytes() == twin.read_bytes()
+
+
+@pytest.mark.skipif(not hasattr(os, "copy_file_range"), reason="this Python lacks the call")
 def test_the_kernel_copies_what_it_can_and_a_plain_write_the_rest(tmp_path, monkeypatch):
     def failing_later(*arguments, copy=os.copy_file_range):
         calls.append(arguments)
