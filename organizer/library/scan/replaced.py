@@ -16,7 +16,7 @@ from organizer.library.store import Library, among
 from organizer.library.store.preferences import read_preference, write_preference
 from organizer.library.store.schema import tracks
 
-# For files that only their length brings together. Chance has more tries among them, so they must agree more closely.
+# A match by name this close ends the search, and one by length alone must be this close, as chance has more tries.
 # Most plain conversions of real tracks scored under 0.1, and a track that is also on an album of remixes 0.36.
 _CLEARLY_THE_SAME = 0.3
 # The last track that a scan has compared, so that one that was cut off leaves none out.
